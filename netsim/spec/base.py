@@ -1,0 +1,39 @@
+"""What every part of the typed description shares."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict
+
+from netsim.errors import Place
+
+# A number, or text such as "10 ms" or "2 * tau"; `read_quantity` gives it a value and a unit.
+Amount = float | str
+Keys = tuple[str | int, ...]
+
+
+class Section(BaseModel):
+    """An immutable mapping with fixed keys."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True
+    )
+
+
+@dataclass(frozen=True)
+class Places:
+    """Finds the file and line of any entry of a spec from the keys that lead to it."""
+
+    known: Mapping[Keys, Place] = field(default_factory=dict)
+
+    def __call__(self, *keys: str | int) -> Place:
+        """The entry's place; for one that the user left out, that of the nearest parent."""
+        parents = (keys[:length] for length in range(len(keys), -1, -1))
+        found = next((self.known[parent] for parent in parents if parent in self.known), Place())
+        return replace(found, keys=".".join(key for key in keys if isinstance(key, str)))
+
+    def folder(self, *keys: str | int) -> Path:
+        """What a relative path in that entry starts from: its own file's folder."""
+        file = self(*keys).file
+        return Path(file).parent if file else Path()
