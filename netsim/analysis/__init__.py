@@ -1,0 +1,1 @@
+"""Measures: array expressions over what a run recorded."""

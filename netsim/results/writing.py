@@ -1,0 +1,109 @@
+"""Saving a result as NetCDF-4."""
+
+import json
+import math
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from netsim.results.files import file_names, new_file, refuse_existing
+from netsim.results.result import RECORDINGS, Result
+
+FORMAT_KEY, FORMAT = "netsim_format", 1
+RESULTS_FILE, SPEC_FILE = "results.nc", "spec.yaml"
+# Each array has a group of its own, as they differ in length along axes of one name.
+VALUES = "values"
+BLOCK_VALUES = 4_000_000
+
+
+def save(result: Result, folder: Path) -> Path:
+    import h5netcdf
+
+    spec_file, spec = folder / SPEC_FILE, result.spec.encode()
+    has_spec = spec_file.is_file() and spec_file.read_bytes() == spec
+    refuse_existing([folder / RESULTS_FILE] + ([] if has_spec else [spec_file]))
+    with new_file(folder / RESULTS_FILE) as scratch, h5netcdf.File(scratch, "w") as file:
+        _write_result(file, result)
+    if not has_spec:
+        with new_file(spec_file) as scratch:
+            scratch.write_bytes(spec)
+    return folder
+
+
+def _write_result(file: Any, result: Result) -> None:
+    run = {key: getattr(result, key) for key in ("title", "status", "engine", "versions", "notes")}
+    run |= {"seed": int(result.seed), "spec": result.spec}
+    file.attrs.update({FORMAT_KEY: FORMAT, "run": json.dumps(run)})
+    _write_arrays(file, "state", result.state.stored)
+    _write_arrays(file, "extras", {key: _plain(array) for key, array in result.extras.items()})
+    for group, stage in _members(file, "stages", result.stages):
+        group.attrs["data"] = json.dumps(stage.data)
+        for kind in RECORDINGS:
+            _write_arrays(group, kind, getattr(stage, kind).stored)
+        _write_arrays(group, "measures", stage.measures)
+        for member, spikes in _members(group, "spikes", stage.spikes):
+            _write_dataset(member, spikes)
+        if stage.order is not None:
+            _write_dataset(group.create_group("order"), _plain(stage.order).to_dataset(name=VALUES))
+    for group, figure in _members(file, "figures", result.figure_data):
+        group.attrs["spec"] = figure.spec.model_dump_json(exclude_defaults=True)
+        _write_arrays(group, "arrays", figure.arrays)
+
+
+def _plain(array: np.ndarray) -> xr.DataArray:
+    return xr.DataArray(np.asarray(array))
+
+
+def _members(parent: Any, name: str, members: Mapping[str, Any]) -> Iterator[tuple[Any, Any]]:
+    """A new group for each member. Their true names and order are the parent's attribute."""
+    if members:
+        group = parent.create_group(name)
+        names = dict(zip(members, file_names(members), strict=True))
+        group.attrs["members"] = json.dumps(names)
+        for key, member in members.items():
+            yield group.create_group(names[key]), member
+
+
+def _write_arrays(parent: Any, name: str, arrays: Mapping[str, xr.DataArray]) -> None:
+    for group, array in _members(parent, name, arrays):
+        _write_dataset(group, xr.DataArray(array).to_dataset(name=VALUES))
+
+
+def _write_dataset(group: Any, dataset: xr.Dataset) -> None:
+    import h5py
+
+    group.dimensions = {str(axis): size for axis, size in dataset.sizes.items()}
+    group.attrs.update(_storable(dataset.attrs))
+    if labels := [str(name) for name in dataset.coords if name not in dataset.dims]:
+        group.attrs["coordinates"] = " ".join(labels)
+    for name, variable in dataset.variables.items():
+        kind = variable.dtype.kind
+        text = h5py.string_dtype()
+        dtype = {"b": np.int8, "U": text, "O": text}.get(kind, variable.dtype)
+        stored = group.create_variable(str(name), variable.dims, dtype)
+        stored.attrs.update(_storable(variable.attrs) | ({"dtype": "bool"} if kind == "b" else {}))
+        for block in _blocks(variable.shape):
+            stored[block] = variable[block].values.astype(dtype, copy=False)
+
+
+def _storable(attrs: Mapping[Any, Any]) -> dict[str, Any]:
+    return {
+        key: list(value) if isinstance(value, tuple) else value
+        for key, value in attrs.items()
+        if value is not None and np.size(value)
+    }
+
+
+def _blocks(shape: tuple[int, ...]) -> Iterator[Any]:
+    """Indices that cover an array in pieces small enough to hold in memory."""
+    if not shape:
+        yield ...
+    elif math.prod(shape):
+        split = next(n for n in range(len(shape)) if math.prod(shape[n + 1 :]) <= BLOCK_VALUES)
+        step = BLOCK_VALUES // math.prod(shape[split + 1 :])
+        for outer in np.ndindex(shape[:split]):
+            for start in range(0, shape[split], step):
+                yield (*outer, slice(start, min(start + step, shape[split])))
