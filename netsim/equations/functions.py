@@ -1,0 +1,65 @@
+"""The operators and functions of the language, and what each computes on NumPy arrays.
+
+Every value is a float; a comparison gives 0 or 1.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+
+def _exprel(x: Any) -> Any:
+    return np.where(x == 0, 1.0, np.expm1(x) / np.where(x == 0, 1.0, x))
+
+
+def _poisson(mean: Any, quantile: Any) -> Any:
+    from scipy.stats import poisson
+
+    return poisson.ppf(quantile, mean)
+
+
+def _as_number(test: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda *values: test(*values) * 1.0
+
+
+COMPARISONS = {
+    "<": np.less,
+    "<=": np.less_equal,
+    ">": np.greater,
+    ">=": np.greater_equal,
+    "==": np.equal,
+    "!=": np.not_equal,
+}
+LOGIC = {"and": np.logical_and, "or": np.logical_or, "not": np.logical_not}
+ARITHMETIC = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": np.divide,
+    "**": np.power,
+    "//": np.floor_divide,
+    "%": np.mod,
+}
+_UNARY = (
+    *("exp", "log", "log10", "expm1", "log1p", "sqrt", "abs", "sign", "floor", "ceil"),
+    *("sin", "cos", "tan", "sinh", "cosh", "tanh", "arcsin", "arccos", "arctan"),
+)
+REDUCTIONS = {"sum": np.sum, "mean": np.mean, "max": np.max, "min": np.min}
+
+# What a user may call, and with how many arguments.
+ARITY = {
+    **dict.fromkeys((*_UNARY, *REDUCTIONS, "exprel", "int", "poisson"), 1),
+    **{"rand": 0, "randn": 0, "timestep": 2, "maximum": 2, "minimum": 2, "clip": 3, "where": 3},
+}
+
+NUMPY: dict[str, Callable[..., Any]] = {
+    **ARITHMETIC,
+    **{name: _as_number(test) for name, test in (COMPARISONS | LOGIC).items()},
+    **{name: getattr(np, name) for name in (*_UNARY, "maximum", "minimum")},
+    "neg": np.negative,
+    "int": np.trunc,
+    "exprel": _exprel,
+    "poisson": _poisson,
+    "where": lambda condition, yes, no: np.where(condition != 0, yes, no),
+}
