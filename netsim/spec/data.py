@@ -90,7 +90,7 @@ class DataSpec(Section):
     """The array or columns that make the field `inputs`; by default every numeric column."""
     label: str | None = None
     """The array or column that makes the field `label`; by default a table's last."""
-    stand_ins: dict[str, Role] = {}
+    stand_ins: dict[str, Role] = Field(default_factory=dict)
     """For a name that the source lacks, whether to take its `inputs` or its `label`."""
     missing: Literal["refuse", "drop"] = "refuse"
     """What to do with samples that have missing values."""
@@ -116,7 +116,7 @@ class DataSpec(Section):
     variance: Amount | None = None
     """The pictures' mean variance; 0.1 by default after `whiten` or `surround`."""
 
-    fields: dict[str, Amount | list[str] | FieldSpec] = {}
+    fields: dict[str, Amount | list[str] | FieldSpec] = Field(default_factory=dict)
     """Further fields, in order: a name, a list of columns, a formula, or a mapping of steps."""
     split: SplitSpec | None = None
     """Divide the samples into `train`, `test` and `validation`."""

@@ -1,0 +1,7 @@
+"""Data sets: reading sources, making fields, and drawing samples."""
+
+from netsim.data.dataset import Dataset, Samples
+from netsim.data.field import Field
+from netsim.data.opening import open_dataset, resolved_spec
+
+__all__ = ["Dataset", "Field", "Samples", "open_dataset", "resolved_spec"]

@@ -1,0 +1,189 @@
+"""An opened data set, and the samples that a seed draws from it."""
+
+import hashlib
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from netsim.data import images
+from netsim.data.entry import Entry
+from netsim.data.field import Field
+from netsim.data.nodes import Draw, Node, gather
+from netsim.data.parts import STREAM_BITS, STREAMS, divide
+from netsim.data.recipes import Recipes
+from netsim.data.roles import assign_roles, wants_pictures
+from netsim.data.source import Source
+from netsim.equations.random import stream_key
+from netsim.spec.data import PATH_KEYS, DataSpec
+
+# How many patches of an endless set its statistics are taken from.
+FITTING_PATCHES = 50_000
+Preparation = Mapping[str, np.ndarray]
+
+
+class Samples:
+    """One seed's split, random values and fitted statistics."""
+
+    def __init__(
+        self, nodes: Mapping[str, Node], parts: Mapping[str, int | None], draw: Draw
+    ) -> None:
+        self._nodes, self._parts, self._draw = nodes, parts, draw
+        for node in nodes.values():
+            draw.reader(node)
+
+    def take(self, part: str, field: str, indices: np.ndarray, dtype: DTypeLike) -> np.ndarray:
+        """A new array, (samples, width) or (samples, frames, width)."""
+        indices = np.asarray(indices).astype(np.int64)
+        size = self._parts[part] or 1 << STREAM_BITS
+        if len(indices) and not 0 <= indices.min() <= indices.max() < size:
+            raise IndexError(f"part '{part}' has samples 0 to {size - 1}")
+        node = self._nodes[field]
+        if self._draw.row_count is None:
+            rows = _stream_rows(part, indices)
+        else:
+            rows = self._draw.groups[part][indices]
+        return gather(self._draw.reader(node), rows, node.field, np.dtype(dtype))
+
+    def preparation(self) -> dict[str, np.ndarray]:
+        """The fitted statistics and class names, by `FIELD.STEP.WHAT`."""
+        return {key: value.copy() for key, value in self._draw.statistics.items()}
+
+
+def _stream_rows(part: str, indices: np.ndarray) -> np.ndarray:
+    return indices + (STREAMS.index(part) << STREAM_BITS)
+
+
+class Dataset:
+    """Everything about a data set that no seed changes."""
+
+    def __init__(
+        self, name: str, source: Source, spec: DataSpec, entry: Entry, earlier: Preparation | None
+    ) -> None:
+        self.name = name
+        self._spec, self._entry, self._earlier = spec, entry, earlier
+        self._album: images.Album | None = None
+        self._picture_names: list[str] = []
+        if spec.samples is not None:
+            count = entry.at("samples").count(spec.samples)
+            entry.at("samples").check_bytes(32 * count, f"{count} samples", "Make fewer.")
+        else:
+            source, count = self._adopt(assign_roles(source, spec, entry))
+        self._source = source
+        self._row_count = count if spec.patch is None else None
+        self._division = divide(count, source.part_of, spec, entry)
+        self.parts: Mapping[str, int | None] = self._division.sizes(self._row_count is None)
+        self._recipes = self._plan(earlier)
+        self.fields: Mapping[str, Field] = _described(self._recipes)
+        self.notes: Sequence[str] = tuple(entry.notes)
+
+    def _adopt(self, source: Source) -> tuple[Source, int]:
+        """Moves any pictures into the album."""
+        if source.pictures is None and not wants_pictures(self._spec):
+            return source, source.count
+        framed = images.with_pictures(source, self._spec, self._entry)
+        self._album = images.Album.of(framed.pictures or [])
+        stand_ins = [name for name, role in self._spec.stand_ins.items() if role == "inputs"]
+        own = [name for name in source.arrays if name not in framed.arrays]
+        self._picture_names = ["pixels", "inputs", *own, *stand_ins]
+        if self._spec.patch is not None:
+            unusable = dict.fromkeys(framed.arrays, "patches have only their pixels")
+            framed = replace(framed, arrays={}, unusable=unusable)
+        return replace(framed, pictures=None), framed.count
+
+    def _plan(self, earlier: Preparation | None) -> Recipes:
+        spec, entry = self._spec, self._entry
+        recipes = Recipes(self._source, self._row_count, self._fitting_count(), earlier)
+        recipes.add_arrays(entry)
+        if self._album:
+            node = images.pixels(self._album, spec, entry)
+            recipes.nodes = dict.fromkeys(self._picture_names, node) | recipes.nodes
+        for name, formula in (spec.generate or {}).items():
+            recipes.add_generated(name, formula, entry.at("generate", name))
+        recipes.add_generated_roles(spec)
+        for name, given in spec.fields.items():
+            recipes.add_field(name, given, entry.at("fields", name))
+        return recipes
+
+    @property
+    def _training_part(self) -> str:
+        return "train" if "train" in self.parts else ""
+
+    def _fitting_count(self) -> int:
+        count = self.parts[self._training_part] or FITTING_PATCHES
+        return count if self._row_count else min(count, FITTING_PATCHES)
+
+    @property
+    def nbytes(self) -> int:
+        """The memory held by the source and by one draw."""
+        arrays = {id(array.values): array.values.nbytes for array in self._source.arrays.values()}
+        spec = self._spec
+        copies = 2 if spec.whiten or spec.surround or spec.variance or spec.control else 1
+        pictures = copies * self._album.values.nbytes if self._album else 0
+        return sum(arrays.values()) + pictures + self._recipes.cached_bytes
+
+    def fingerprint(self) -> str:
+        """A hash of the samples as read and of how they are prepared, but not of their path."""
+        digest = hashlib.sha256(self._spec.model_dump_json(exclude=set(PATH_KEYS)).encode())
+        arrays = {name: array.values for name, array in self._source.arrays.items()}
+        if self._album:
+            arrays |= {" pictures": self._album.values, " shapes": self._album.shapes}
+        if self._source.part_of is not None:
+            arrays[" parts"] = self._source.part_of
+        digest.update(
+            repr((self.parts, {n: f.flat_shape for n, f in self.fields.items()})).encode()
+        )
+        hashes: dict[int, bytes] = {}
+        for name, values in arrays.items():
+            if id(values) not in hashes:
+                hashes[id(values)] = _hash(values)
+            digest.update(name.encode(errors="replace") + hashes[id(values)])
+        digest.update(repr(_parameters_used(self._spec, self._entry)).encode())
+        return digest.hexdigest()
+
+    def draw(self, seed: int, preparation: Preparation | None = None) -> Samples:
+        """With an earlier run's `preparation`, its statistics and class order are used."""
+        recipes = self._recipes if preparation is None else self._replanned(preparation)
+        rng = np.random.default_rng(int(stream_key(seed, "data", self.name, "split")))
+        groups = self._division.groups(rng, limited=self._row_count is not None)
+        training = groups[self._training_part]
+        if self._row_count is None:
+            training = _stream_rows(self._training_part, np.arange(self._fitting_count()))
+        earlier = self._earlier if preparation is None else preparation
+        statistics = dict(recipes.class_names)
+        draw = Draw(self.name, seed, groups, training, self._row_count, earlier, statistics)
+        return Samples(recipes.nodes, self.parts, draw)
+
+    def _replanned(self, preparation: Preparation) -> Recipes:
+        recipes = self._plan(preparation)
+        for name, field in _described(recipes).items():
+            if field.flat_shape != self.fields[name].flat_shape:
+                raise self._entry.error(
+                    f"'{name}' has {self.fields[name].width} classes here, and {field.width} in "
+                    "the earlier run",
+                    "List all of them under the field's 'classes'.",
+                )
+        return recipes
+
+
+def _described(recipes: Recipes) -> dict[str, Field]:
+    return {name: node.field for name, node in recipes.nodes.items()}
+
+
+def _hash(values: np.ndarray) -> bytes:
+    if values.dtype.kind in "UO":
+        return hashlib.sha256(repr(values.tolist()).encode()).digest()
+    digest = hashlib.sha256(repr((values.dtype.str, values.shape)).encode())
+    digest.update(np.ascontiguousarray(values).data)
+    return digest.digest()
+
+
+def _parameters_used(spec: DataSpec, entry: Entry) -> list[tuple[str, float]]:
+    words = set(
+        re.findall(r"\w+", spec.model_dump_json(exclude_defaults=True, exclude=set(PATH_KEYS)))
+    )
+    return [
+        (name, entry.parameters[name].value) for name in sorted(words & entry.parameters.keys())
+    ]

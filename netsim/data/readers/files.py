@@ -1,0 +1,170 @@
+"""Chooses the reader for a file, a folder or a list of them."""
+
+import csv
+import os
+import re
+import struct
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from netsim.data.entry import Entry, listed
+from netsim.data.readers import arrays, grids, pictures, sounds
+from netsim.data.source import PARTS, Source, join_parts, split_name
+from netsim.errors import suggest
+from netsim.spec.data import DataSpec
+
+MAX_FILES = 500_000
+_ARRAY_READERS = {".npy": arrays.read_npy, ".npz": arrays.read_npz, ".mat": arrays.read_mat}
+_TABLE_READERS = {
+    **dict.fromkeys([".csv", ".tsv", ".tab", ".txt", ".dat", ".data"], grids.read_delimited),
+    **dict.fromkeys([".xlsx", ".xlsm"], grids.read_workbook),
+}
+_KNOWN = "JPEG, PNG, TIFF, PGM, CSV, TSV, .xlsx, .npy, .npz, .mat, IDX and WAV files can be read."
+_DAMAGE = (
+    *(OSError, ValueError, EOFError, KeyError, IndexError, TypeError, SyntaxError, RuntimeError),
+    *(zipfile.BadZipFile, zlib.error, struct.error, csv.Error, UserWarning, ZeroDivisionError),
+)
+Files = dict[Path, tuple[str, ...]]
+
+
+def read_files(paths: list[Path], spec: DataSpec, entry: Entry) -> Source:
+    files = _chosen(paths, spec, entry)
+    origin = listed([path.name for path in paths], 3).replace("'", "")
+    kind = _kind(next(iter(files)))
+    if kind == "pictures":
+        return pictures.read_pictures(files, spec, entry)
+    with _reading(origin, entry):
+        entry.check_bytes(sum(path.stat().st_size for path in files), origin)
+    if kind == "sounds":
+        return _sounds(files, origin, entry)
+    if kind == "tables":
+        return _tables(files, origin, spec, entry)
+    return _arrays(_with_idx_labels(list(files)), origin, entry)
+
+
+def _kind(path: Path) -> str | None:
+    suffix = path.suffix.lower()
+    if suffix in pictures.PICTURE_SUFFIXES:
+        return "pictures"
+    if suffix in _TABLE_READERS:
+        return "tables"
+    if suffix in (".wav", ".wave"):
+        return "sounds"
+    return "arrays" if suffix in _ARRAY_READERS or arrays.IDX_NAME.search(path.name) else None
+
+
+def _chosen(paths: list[Path], spec: DataSpec, entry: Entry) -> Files:
+    """The files to read, all of one kind, each with the subfolders that it lies in."""
+    files: Files = {}
+    for path in paths:
+        with _reading(path.name[:200], entry):
+            files |= _listing(path, entry)
+    by_kind: dict[str | None, Files] = {}
+    for path, folders in files.items():
+        by_kind.setdefault(_kind(path), {})[path] = folders
+    by_kind.pop(None, None)
+    # Notes and licences in a folder are text files too.
+    if len(by_kind) > 1 and all(p.suffix.lower() == ".txt" for p in by_kind.get("tables", ())):
+        by_kind.pop("tables", None)
+    if not by_kind:
+        found = f" but {listed(sorted({p.suffix or p.name for p in files}))}" if files else ""
+        raise entry.error(f"there are no files to read in {listed(paths)}{found}", _KNOWN)
+    wants_pictures = spec.images is not None or spec.patch is not None
+    most, *others = sorted(by_kind, key=lambda kind: -len(by_kind[kind]))
+    if wants_pictures and "pictures" in by_kind:
+        most = "pictures"
+    elif others and len(by_kind[others[0]]) * 2 > len(by_kind[most]):
+        raise entry.error(f"{listed(paths)} holds {most} and {others[0]}", "Name the file to use.")
+    if refused := [path for path in paths if path in files and path not in by_kind[most]]:
+        raise entry.error(f"{refused[0].name} cannot be read together with {most}")
+    if skipped := [path.name for path in files if path not in by_kind[most]]:
+        entry.note(f"Skipped {len(skipped)} other file(s): {listed(skipped, 3)}.")
+    return by_kind[most]
+
+
+def _listing(path: Path, entry: Entry) -> Files:
+    if path.is_file():
+        if not _kind(path):
+            raise entry.error(f"{path.name} is not a kind of file that netsim reads", _KNOWN)
+        return {path: ()}
+    if not path.is_dir():
+        nearby = [other.name for other in path.parent.iterdir()] if path.parent.is_dir() else []
+        way_out = suggest(path.name, nearby) if nearby else ""
+        raise entry.error(f"there is no file or folder '{path}'", way_out)
+    files: Files = {}
+    visited = set()
+    for folder, subfolders, names in os.walk(path, followlinks=True):
+        visited.add(os.path.realpath(folder))
+        subfolders[:] = [
+            name
+            for name in _visible(subfolders)
+            if os.path.realpath(os.path.join(folder, name)) not in visited
+        ]
+        inside = Path(folder).relative_to(path).parts
+        files |= {file: inside for n in _visible(names) if (file := Path(folder, n)).is_file()}
+        if len(files) + len(visited) > MAX_FILES:
+            raise entry.error(f"'{path}' holds over {MAX_FILES:,} files", "Choose a subfolder.")
+    return files
+
+
+def _visible(names: list[str]) -> list[str]:
+    return sorted(name for name in names if not name.startswith((".", "__MACOSX", "~$")))
+
+
+@contextmanager
+def _reading(name: str, entry: Entry) -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        reason = str(error).replace("Error tokenizing data. C error: ", "").strip()
+        raise entry.error(f"{name} cannot be read: {reason}") from None
+
+
+def _sounds(files: Files, origin: str, entry: Entry) -> Source:
+    tracks = {}
+    for path in files:
+        with _reading(path.name, entry):
+            tracks[path] = sounds.read_wav(path, entry)
+    return sounds.side_by_side(tracks, origin, entry)
+
+
+def _tables(files: Files, origin: str, spec: DataSpec, entry: Entry) -> Source:
+    def read(path: Path) -> Source:
+        with _reading(path.name, entry):
+            return _TABLE_READERS[path.suffix.lower()](path, spec, entry)
+
+    paths = [path for path in files if path.suffix.lower() != ".txt"] or list(files)
+    if len(paths) == 1:
+        return read(paths[0])
+    by_part = {split_name(path.stem)[0]: path for path in paths}
+    if len(by_part) < len(paths) or None in by_part or "train" not in by_part:
+        raise entry.error(
+            f"{origin} holds the tables {listed(path.name for path in paths)}",
+            "Name one of them, or call them train and test.",
+        )
+    return join_parts({p: read(by_part[p]) for p in PARTS if p in by_part}, origin, entry)
+
+
+def _with_idx_labels(paths: list[Path]) -> list[Path]:
+    """IDX pictures and their labels are always two files."""
+    if len(paths) == 1 and arrays.IDX_NAME.search(paths[0].name):
+        labels = paths[0].with_name(re.sub("images(.)idx3", r"labels\1idx1", paths[0].name))
+        if labels != paths[0] and labels.is_file():
+            return [*paths, labels]
+    # Downloaders leave each archive beside what they unpacked from it.
+    return [path for path in paths if path.suffix != ".gz" or path.with_suffix("") not in paths]
+
+
+def _arrays(paths: list[Path], origin: str, entry: Entry) -> Source:
+    named: dict[str, object] = {}
+    for path in paths:
+        with _reading(path.name, entry):
+            read = _ARRAY_READERS.get(path.suffix.lower(), arrays.read_idx)(path, entry)
+        if clash := named.keys() & read.keys():
+            raise entry.error(f"several files in {origin} hold {listed(clash)}", "Name one file.")
+        named |= read
+        entry.check_bytes(sum(getattr(array, "nbytes", 0) for array in named.values()), origin)
+    return arrays.from_arrays(named, origin, entry)

@@ -1,0 +1,121 @@
+"""What every reader returns: named arrays with a sample per row."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from netsim.data.entry import Entry, listed
+
+PARTS = ("train", "validation", "test")
+_PART_WORD = re.compile(
+    r"(?P<train>train(?:ing)?)|(?P<test>test(?:ing)?|t10k)|(?P<validation>val(?:id(?:ation)?)?)",
+    re.IGNORECASE,
+)
+
+
+class Fault(NamedTuple):
+    """Why a column cannot be trusted; raised only if the column is used."""
+
+    cause: str
+    way_out: str
+    is_numeric: bool = False
+
+
+@dataclass(frozen=True)
+class Array:
+    """Numbers, with NaN where one is missing, or text, with "" where it is."""
+
+    values: np.ndarray
+    columns: tuple[str, ...] | None = None
+    rate: float | None = None
+    dim: Any = None
+    fault: Fault | None = None
+
+    @property
+    def is_text(self) -> bool:
+        return self.values.dtype.kind in "UO"
+
+    @property
+    def is_single(self) -> bool:
+        return self.values.size == len(self.values)
+
+    def gaps(self) -> np.ndarray:
+        """Whether each sample has a missing or infinite value."""
+        flat = self.values.reshape(len(self.values), -1)
+        if self.is_text:
+            return (flat == "").any(axis=1)
+        if flat.dtype.kind == "f":
+            return ~np.isfinite(flat).all(axis=1)
+        return np.zeros(len(flat), bool)
+
+
+@dataclass(frozen=True)
+class Source:
+    origin: str
+    """What messages call it."""
+    arrays: dict[str, Array]
+    part_of: np.ndarray | None = None
+    """Each sample's position in PARTS, if the source comes split."""
+    is_table: bool = False
+    lines: np.ndarray | None = None
+    """Each sample's line in a table's file."""
+    pictures: list[np.ndarray] | None = None
+    """Pictures that may differ in size."""
+    unusable: dict[str, str] = field(default_factory=dict)
+    """Why an array or column is left out."""
+
+    @property
+    def count(self) -> int:
+        if self.pictures is not None:
+            return len(self.pictures)
+        return len(next(iter(self.arrays.values())).values)
+
+    def keep(self, rows: np.ndarray) -> "Source":
+        return replace(
+            self,
+            arrays={name: replace(a, values=a.values[rows]) for name, a in self.arrays.items()},
+            part_of=None if self.part_of is None else self.part_of[rows],
+            lines=None if self.lines is None else self.lines[rows],
+        )
+
+
+def part_named(name: str) -> str | None:
+    match = _PART_WORD.fullmatch(name)
+    return match.lastgroup if match else None
+
+
+def split_name(name: str) -> tuple[str | None, str]:
+    """The part that a name such as `x_train` or `testLabels` mentions, and the rest of it."""
+    for match in _PART_WORD.finditer(name):
+        if match.start() == 0 or match.end() == len(name):
+            rest = name[: match.start()] + name[match.end() :]
+            return match.lastgroup, rest.strip("_-. ") or "inputs"
+    return None, name
+
+
+def join_parts(parts: Mapping[str, Source], origin: str, entry: Entry) -> Source:
+    """One source from a source per part, with the arrays that all of them have."""
+    sources = list(parts.values())
+    names = dict.fromkeys(name for source in sources for name in source.arrays)
+    shared = [name for name in names if all(name in source.arrays for source in sources)]
+    if not shared:
+        raise entry.error(f"the parts of {origin} have no array or column in common")
+    arrays = {name: _joined(name, sources, origin, entry) for name in shared}
+    unusable = {name: "not every part has it" for name in names if name not in shared}
+    part_of = np.repeat([PARTS.index(part) for part in parts], [s.count for s in sources])
+    is_table = all(source.is_table for source in sources)
+    return Source(origin, arrays, part_of, is_table, unusable=unusable)
+
+
+def _joined(name: str, sources: list[Source], origin: str, entry: Entry) -> Array:
+    arrays = [source.arrays[name] for source in sources]
+    kinds = {"text" if a.is_text else f"numbers of shape {a.values.shape[1:]}" for a in arrays}
+    fault = next((array.fault for array in arrays if array.fault), None)
+    if len(kinds) > 1 and fault:
+        raise entry.error(fault.cause, fault.way_out)
+    if len(kinds) > 1:
+        raise entry.error(f"the parts of {origin} hold '{name}' as {listed(sorted(kinds))}")
+    return replace(arrays[0], values=np.concatenate([a.values for a in arrays]), fault=fault)
