@@ -3,6 +3,9 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
+from netsim.equations.formulas import evaluate_formula
 from netsim.equations.quantities import Quantity, read_count, read_number
 from netsim.errors import Place, SpecError
 from netsim.spec.base import Amount, Keys, Places
@@ -50,6 +53,19 @@ class Entry:
         if len(shape) > 2:
             raise self.error(f"this has {len(shape)} sides", "Give one side, or [rows, cols].")
         return shape[0], shape[-1]
+
+    def evaluate(
+        self,
+        formula: Amount,
+        arrays: Mapping[str, np.ndarray],
+        rng: np.random.Generator,
+        shape: tuple[int, ...],
+    ) -> np.ndarray:
+        with np.errstate(all="ignore"):
+            values = evaluate_formula(formula, arrays, self.parameters, self.place, rng, shape)
+        if not np.isfinite(values).all():
+            raise self.error("the formula is infinite or not a number in places")
+        return values
 
     def check_bytes(self, size: float, what: str, way_out: str = "Use a part of it.") -> None:
         if size > MAX_BYTES:

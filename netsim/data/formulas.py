@@ -10,7 +10,7 @@ from netsim.data.entry import Entry
 from netsim.data.field import Field
 from netsim.data.nodes import CHUNK_VALUES, Draw, Node, Reader
 from netsim.data.parts import STREAM_BITS
-from netsim.equations.formulas import coordinates, evaluate_formula
+from netsim.equations.formulas import coordinates
 from netsim.equations.quantities import read_seconds
 from netsim.spec.data import FormulaSpec
 
@@ -43,11 +43,8 @@ def computed(name: str, spec: FormulaSpec, known: Mapping[str, Node], entry: Ent
             values = draw.reader(node)(rows).astype(float)
             arrays[word] = values.reshape(len(rows), -1, node.field.width)
         shape = (len(rows), description.frames or 1, description.width)
-        with np.errstate(all="ignore"):
-            result = evaluate_formula(formula, arrays, entry.parameters, entry.place, rng, shape)
-        if not np.isfinite(result).all():
-            raise entry.error(f"'{name}' is infinite or not a number for some samples")
-        return np.broadcast_to(result, shape).reshape(len(rows), *description.flat_shape)
+        values = entry.evaluate(formula, arrays, rng, shape)
+        return values.reshape(len(rows), *description.flat_shape)
 
     def bind(draw: Draw) -> Reader:
         if is_random:
@@ -62,9 +59,7 @@ def computed(name: str, spec: FormulaSpec, known: Mapping[str, Node], entry: Ent
     # Evaluating no samples finds faults in the formula when the data set opens.
     nothing = np.empty((0, 1, 1))
     names = dict.fromkeys([*axes, "sample", *used], nothing)
-    rng = np.random.default_rng(0)
-    with np.errstate(all="ignore"):
-        evaluate_formula(formula, names, entry.parameters, entry.place, rng, nothing.shape)
+    entry.evaluate(formula, names, np.random.default_rng(0), nothing.shape)
     return Node(description, bind, is_sequential=is_random)
 
 

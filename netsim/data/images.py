@@ -1,5 +1,7 @@
 """From pictures to the field `pixels`: filtered, and whole or cut into random patches."""
 
+import math
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -7,7 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from netsim.data import filters
-from netsim.data.entry import Entry, listed
+from netsim.data.entry import Entry
 from netsim.data.field import Field
 from netsim.data.nodes import Draw, Node, Reader
 from netsim.data.parts import STREAM_BITS, STREAMS
@@ -28,12 +30,7 @@ def with_pictures(source: Source, spec: DataSpec, entry: Entry) -> Source:
         source = _from_inputs(source, spec, entry)
     pictures = source.pictures or []
     if spec.patch is None:
-        if len(shapes := dict.fromkeys(picture.shape[:2] for picture in pictures)) > 1:
-            raise entry.error(
-                f"the pictures differ in size: {listed(shapes, 3)}",
-                "Add 'size: [ROWS, COLS]' to resize them, or 'patch' to cut patches.",
-            )
-        return source
+        return replace(source, pictures=_of_one_size(pictures, entry))
     rows, cols = (side + 2 * BORDER for side in entry.at("patch").rows_and_cols(spec.patch))
     tests: dict[str, Callable[[np.ndarray], bool]] = {
         f"smaller than {rows}x{cols}, the patch with its border": lambda picture: (
@@ -51,6 +48,16 @@ def with_pictures(source: Source, spec: DataSpec, entry: Entry) -> Source:
             source = replace(source.keep(kept), pictures=pictures)
     entry.note(f"Patches come from {len(pictures)} picture(s).")
     return source
+
+
+def _of_one_size(pictures: list[np.ndarray], entry: Entry) -> list[np.ndarray]:
+    ((rows, cols), count), *others = Counter(p.shape[:2] for p in pictures).most_common()
+    if not others:
+        return pictures
+    entry.check_bytes(4 * len(pictures) * rows * cols, "the pictures", "Set a smaller 'size'.")
+    entry.note(f"Resized {len(pictures) - count} picture(s) to the commonest size, {rows}x{cols}.")
+    framing = Framing("rgb" if pictures[0].ndim == 3 else "grey", (rows, cols), max(rows, cols))
+    return [framing.apply(picture) for picture in pictures]
 
 
 def _from_inputs(source: Source, spec: DataSpec, entry: Entry) -> Source:
@@ -73,7 +80,9 @@ def _from_inputs(source: Source, spec: DataSpec, entry: Entry) -> Source:
             "Give pictures, or an array of shape (count, rows, cols) or (count, rows, cols, 3).",
         )
     framing = Framing.of(spec, entry)
-    entry.check_bytes(4 * len(values) * np.prod(framing.target(*values.shape[1:3])), "the pictures")
+    entry.check_bytes(
+        4 * len(values) * math.prod(framing.target(*values.shape[1:3])), "the pictures"
+    )
     return replace(source, arrays=others, pictures=[framing.apply(value) for value in values])
 
 

@@ -16,6 +16,7 @@ INPUT_NAMES = frozenset(
     ["inputs", "input", "x", "u", "pixels", "images", "image", "data", "features", "sound"]
 )
 LABEL_NAMES = frozenset(["label", "labels", "target", "targets", "class", "classes", "y"])
+_ROW_NAMES = frozenset(["id", "index", "row", "rowid", "row_id", "sample_id", "#", "unnamed:_0"])
 
 
 def names_used(spec: DataSpec) -> set[str]:
@@ -117,7 +118,7 @@ def _label(source: Source, spec: DataSpec, wanted: bool, entry: Entry) -> str | 
 
 def _has_classes(array: Array) -> bool:
     """Text that repeats, unlike names and dates."""
-    return array.is_text and not array.fault and len(set(array.values.flat)) < len(array.values)
+    return not _is_numeric(array) and len(set(array.values.flat)) < len(array.values)
 
 
 def _likeliest_label(source: Source, entry: Entry) -> str:
@@ -158,7 +159,8 @@ def _inputs(
             raise absent(name, source, arrays, entry.at("inputs"))
     numeric = [n for n, a in arrays.items() if n != label and _is_numeric(a)]
     if source.is_table and numeric:
-        return numeric
+        # Row numbers would give away the class in a table that is sorted by it.
+        return [name for name in numeric if _folded(name) not in _ROW_NAMES] or numeric
     named = [name for name in numeric if name == "inputs" or spec.stand_ins.get(name) == "inputs"]
     usual = [name for name in numeric if name.lower() in INPUT_NAMES]
     wide = [name for name in numeric if not arrays[name].is_single]

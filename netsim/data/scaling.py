@@ -7,7 +7,6 @@ import numpy as np
 
 from netsim.data.entry import Entry
 from netsim.data.nodes import Draw, Node, fitted_map, mapped
-from netsim.equations.formulas import evaluate_formula
 from netsim.spec.base import Amount
 
 MAX_COMPONENTS = 5000
@@ -114,8 +113,7 @@ def mixed(node: Node, given: list[list[Amount]] | Amount, key: str, entry: Entry
         if isinstance(given, list):
             return np.array([[entry.number(item) for item in row] for row in given])
         indices = {"i": np.arange(width)[None, :], "j": np.arange(width)[:, None]}
-        values = evaluate_formula(given, indices, entry.parameters, entry.place, rng, shape)
-        return np.broadcast_to(values, shape)
+        return entry.evaluate(given, indices, rng, shape)
 
     def transform(draw: Draw) -> Transform:
         (mixing,) = draw.fitted({key: shape}, lambda: (matrix(draw.rng(key)),), entry)

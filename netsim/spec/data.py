@@ -64,9 +64,9 @@ class FieldSpec(FormulaSpec):
 class SplitSpec(Section):
     """What is held out: a share below 1, or a number of samples. The rest is `train`."""
 
-    test: Amount = 0
+    test: Amount = 0.0
     """The part `test`. A source that comes with one keeps its own."""
-    validation: Amount = 0
+    validation: Amount = 0.0
     """The part `validation`, taken from the source's `train` if it comes split."""
 
 
@@ -103,7 +103,7 @@ class DataSpec(Section):
     """Cut endless random patches of this side, or [rows, cols], from the pictures."""
     size: Shape | None = None
     """Resize whole pictures to this side, or [rows, cols]."""
-    max_side: Amount = 640
+    max_side: Amount = 640.0
     """Pictures with a longer side than this are reduced to it."""
     channel: Literal["grey", "red", "green", "blue", "rgb"] | None = None
     """What to keep of colour pictures; grey by default."""

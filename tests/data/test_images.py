@@ -79,11 +79,16 @@ def test_refusals(tmp_path):
         whole(tmp_path)
     Image.fromarray(GREY).save(tmp_path / "a.png")
     Image.fromarray(GREY.T).save(tmp_path / "b.png")
-    with pytest.raises(SpecError, match="differ in size"):
-        whole(tmp_path)
     with pytest.raises(SpecError, match="smaller than 48x48"):
         whole(tmp_path, patch=40)
-    assert whole(tmp_path, size=[5, 6]).shape == (2, 5, 6)
+
+
+def test_whole_pictures_get_one_size(tmp_path):
+    for name, picture in (("a", GREY.T), ("b", GREY), ("c", GREY)):
+        Image.fromarray(picture).save(tmp_path / f"{name}.png")
+    assert whole(tmp_path).shape == (3, 24, 36)
+    assert_allclose(whole(tmp_path)[1], GREY / 255, atol=1e-6)
+    assert whole(tmp_path, size=[5, 6]).shape == (3, 5, 6)
 
 
 def test_a_large_folder_is_sampled(tmp_path, monkeypatch):

@@ -1,3 +1,4 @@
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
@@ -39,6 +40,7 @@ def assert_clean(dataset):
         "sep=;\n" + CLEAN.replace(",", ";"),
         "My pets\nWeighed on,Monday\n\n" + CLEAN.replace("\n", "\n,,\n\n"),
         "# a comment\n" + CLEAN.replace("\n", ",,\n"),
+        "Id,a,b,kind\n1,1.5,-2,cat\n2,0.25,1200,dog\n3,3,4,cat",
         CLEAN.split("\n", 1)[1],
         ",a,b,kind\n0,1.5,-2,cat\n1,0.25,1200,dog\n2,3,4,cat",
     ],
@@ -71,6 +73,14 @@ def test_an_unclear_table_is_refused_with_the_cause(tmp_path, text, cause):
         table(tmp_path, text)
 
 
+def test_one_class_spelt_two_ways(tmp_path):
+    accents = table(tmp_path, "a,kind\n1,caf\u00e9\n2,cafe\u0301\n")
+    assert accents.fields["label"].labels == ("caf\u00e9",)
+    for other in ("Dog", "dog."):
+        with pytest.raises(SpecError, match="Spell each class one way"):
+            table(tmp_path, f"{CLEAN}5,6,{other}\n", fields={"y": "label"})
+
+
 def test_the_decimal_mark_can_be_stated(tmp_path):
     for mark, value in ((".", 1.234), (",", 1234)):
         assert everything(table(tmp_path, "a;b\n1.234;2\n", decimal=mark), "a") == value
@@ -92,10 +102,10 @@ def test_workbook(tmp_path):
     rows = [["a", "b", "kind"], [1.5, -2, "cat"], [], [0.25, 1200, "dog"], ["3", 4, "cat"]]
     for row in [["My pets"], [], *rows]:
         book.active.append([None, *row])
-    book.create_sheet("empty")
+    book.create_sheet("other", 0).append(["Read me"])
     book.save(tmp_path / "t.xlsx")
     assert_clean(opened({}, tmp_path / "t.xlsx"))
-    book["empty"].append(["notes"])
+    book["other"].append([1, 2])
     book.save(tmp_path / "t.xlsx")
     with pytest.raises(SpecError, match="sheet: NAME"):
         opened({}, tmp_path / "t.xlsx")
@@ -123,3 +133,14 @@ def test_numbers_survive_exactly(tmp_path_factory, rows, marks):
         sep=marks[0], decimal=marks[1]
     )
     assert_array_equal(everything(table(tmp_path_factory.mktemp("t"), text), "inputs")[:-1], rows)
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.text('12a.,;\t "#\n\n-', max_size=30))
+def test_any_text_gives_finite_numbers_or_a_message(tmp_path_factory, text):
+    try:
+        dataset = table(tmp_path_factory.getbasetemp(), text, fields={"u": "inputs"})
+    except SpecError as error:
+        assert "t.csv" in error.cause
+    else:
+        assert np.isfinite(everything(dataset, "u")).all()

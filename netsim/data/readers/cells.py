@@ -1,6 +1,7 @@
 """Turns one column's text into numbers or labels, and says when that cannot be trusted."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -70,7 +71,11 @@ class Cells:
         import pandas as pd
 
         codes, texts = pd.factorize(column)
-        return cls(name, [text.strip() for text in texts], codes.astype(np.int32))
+        return cls(
+            name,
+            [unicodedata.normalize("NFC", text.strip()) for text in texts],
+            codes.astype(np.int32),
+        )
 
     @cached_property
     def _plain_numbers(self) -> np.ndarray | None:
@@ -89,7 +94,7 @@ class Cells:
         if None not in numbers:
             return Array(np.array(numbers)[self.codes])
         labels = np.array(["" if t.lower() in _MISSING else t for t in self.texts], object)
-        fault = self._stray_text(numbers, lines, origin) or self._case_clash(origin)
+        fault = self._stray_text(numbers, lines, origin) or self._spelling_clash(origin)
         return Array(labels[self.codes], fault=fault)
 
     def _stray_text(
@@ -114,13 +119,14 @@ class Cells:
             is_numeric=True,
         )
 
-    def _case_clash(self, origin: str) -> Fault | None:
+    def _spelling_clash(self, origin: str) -> Fault | None:
         seen: dict[str, str] = {}
         for text in self.texts:
             is_label = len(text) > 2 and text.lower() not in _MISSING
-            if is_label and seen.setdefault(text.lower(), text) != text:
+            folded = unicodedata.normalize("NFKC", text).casefold().rstrip(".")
+            if is_label and seen.setdefault(folded, text) != text:
                 return Fault(
-                    f"'{self.name}' in {origin} has both '{seen[text.lower()]}' and '{text}'",
+                    f"'{self.name}' in {origin} has both '{seen[folded]}' and '{text}'",
                     "Spell each class one way.",
                 )
         return None

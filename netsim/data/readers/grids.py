@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from netsim.data.entry import Entry, listed
+from netsim.data.readers.cells import is_word
 from netsim.data.readers.tables import HEAD_ROWS, from_grid
 from netsim.data.source import Source
 from netsim.errors import suggest
@@ -84,11 +85,19 @@ def read_workbook(path: Path, spec: DataSpec, entry: Entry) -> Source:
         shown = [name for name, sheet in sheets.items() if sheet.sheet_state == "visible"]
         grids = {n: _sheet(sheets[n], path, entry) for n in ([spec.sheet] if spec.sheet else shown)}
     filled = {name: grid for name, grid in grids.items() if (grid != "").any()}
+    # A sheet of remarks has no numbers.
+    filled = {n: grid for n, grid in filled.items() if _has_numbers(grid)} or filled
+    if len(filled) == 1 < len(grids):
+        entry.note(f"Read the sheet {listed(filled)} of {path.name}.")
     if len(filled) > 1:
         cause = f"{path.name} has the sheets {listed(filled)}"
         raise entry.error(cause, "Choose one with 'sheet: NAME' in the data set.")
     grid = next(iter(filled.values()), np.empty((0, 0), object))
     return from_grid(grid, path.name, entry, None, ".")
+
+
+def _has_numbers(grid: np.ndarray) -> bool:
+    return any(not is_word(cell) and any(map(str.isdigit, cell)) for cell in grid.flat)
 
 
 def _sheet(sheet: Any, path: Path, entry: Entry) -> np.ndarray:

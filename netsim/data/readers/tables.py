@@ -72,6 +72,8 @@ def _header(
     if _is_header(first, grid[lines[start + 1 : HEAD_ROWS] - 1]):
         if start:
             entry.note(f"Skipped the title above line {lines[start]} of {origin}.")
+        if not any(map(is_word, first)):
+            entry.note(f"Took the numbers on line {lines[start]} of {origin} as column names.")
         _refuse_repeats([name for name in first if name], origin, entry)
         return [name or None for name in first], lines[start + 1 :]
     if start:

@@ -38,11 +38,12 @@ def _array(entries: list[Any], entry: Entry) -> Array:
     numbers = np.empty(grid.size)
     dims: dict[Any, Any] = {}
     for k, item in enumerate(grid.ravel()):
+        item = item.item() if isinstance(item, np.generic) else item
         if isinstance(item, str):
             quantity = read_quantity(item, entry.parameters, entry.place)
             numbers[k] = quantity.value
             dims.setdefault(None if quantity.dim.is_dimensionless else quantity.dim, item)
-        elif isinstance(item, int | float | np.number) and abs(item) < 1e308:
+        elif isinstance(item, int | float) and abs(item) < 1e308:
             numbers[k] = item
             if item != 0:  # A bare 0 goes with any unit.
                 dims.setdefault(None, item)
