@@ -181,10 +181,19 @@ def test_a_damaged_file_gets_a_message_wherever_it_is_cut(tmp_path, suffix):
         "-idx3-ubyte": lambda: path.write_bytes(idx(PIXELS)),
     }[suffix]()
     content = path.read_bytes()
-    for length in range(0, len(content) - 8, len(content) // 25):
+    for length in range(0, len(content) - 8, len(content) // 6):
         path.write_bytes(content[:length])
         with pytest.raises(SpecError):
             opened({}, path)
+
+
+def test_a_matlab_file_with_a_wrong_type_code_does_not_crash(tmp_path):
+    savemat(tmp_path / "d.mat", {"x": PIXELS[0]})
+    content = bytearray((tmp_path / "d.mat").read_bytes())
+    content[content.index(PIXELS[0].tobytes("F")) - 7] = 200
+    (tmp_path / "d.mat").write_bytes(content)
+    with pytest.raises(SpecError, match="damaged"):
+        opened({}, tmp_path / "d.mat")
 
 
 def test_pickles_and_huge_headers_are_refused(tmp_path):

@@ -4,6 +4,9 @@ import gzip
 import math
 import re
 import struct
+import subprocess
+import sys
+import tempfile
 import zipfile
 from collections.abc import Mapping
 from dataclasses import replace
@@ -19,6 +22,12 @@ IDX_NAME = re.compile(r"([-._]idx\d?([-._]\w+)??|[-._]ubyte)(\.gz)?$", re.IGNORE
 _IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
 _MATLAB_BYTES = {"int8": 1, "uint8": 1, "logical": 1, "int16": 2, "uint16": 2, "single": 4}
 _MATLAB_CONTAINERS = {"struct", "object", "function", "opaque", "sparse", "cell", "unknown"}
+_MATLAB_TO_NPZ = """
+import sys, numpy, scipy.io
+source, target, *names = sys.argv[1:]
+loaded = scipy.io.loadmat(source, variable_names=names)
+numpy.savez(target, *[loaded[name] for name in names])
+"""
 
 
 def from_arrays(named: Mapping[str, Any], origin: str, entry: Entry) -> Source:
@@ -120,7 +129,7 @@ def read_idx(path: Path, entry: Entry) -> dict[str, np.ndarray]:
 
 
 def read_mat(path: Path, entry: Entry) -> dict[str, np.ndarray]:
-    from scipy.io import loadmat, matlab, whosmat
+    from scipy.io import whosmat
 
     try:
         listing = whosmat(path)
@@ -128,8 +137,6 @@ def read_mat(path: Path, entry: Entry) -> dict[str, np.ndarray]:
         raise entry.error(
             f"{path.name} is in MATLAB's version 7.3 format", "Save it with save(..., '-v7')."
         ) from None
-    except matlab.MatReadError as error:
-        raise ValueError(str(error)) from None
     if skipped := [name for name, _, kind in listing if kind in _MATLAB_CONTAINERS]:
         entry.note(f"Left out {listed(skipped)} of {path.name}: not a plain, full array.")
     plain = {name: (shape, kind) for name, shape, kind in listing if name not in skipped}
@@ -137,7 +144,7 @@ def read_mat(path: Path, entry: Entry) -> dict[str, np.ndarray]:
     entry.check_bytes(size, path.name)
     if not plain:
         raise entry.error(f"{path.name} has no plain arrays", "Save them outside cells or structs.")
-    loaded = loadmat(path, variable_names=list(plain))
+    loaded = _load_apart(path, list(plain), entry)
     # MATLAB has no one-dimensional arrays.
     arrays = {
         name: loaded[name].ravel() if loaded[name].size in loaded[name].shape else loaded[name]
@@ -145,6 +152,16 @@ def read_mat(path: Path, entry: Entry) -> dict[str, np.ndarray]:
     }
     lengths = {len(values) for values in arrays.values() if values.ndim == 1}
     return {name: _samples_first(name, values, lengths, entry) for name, values in arrays.items()}
+
+
+def _load_apart(path: Path, names: list[str], entry: Entry) -> dict[str, np.ndarray]:
+    """In another process, since a damaged file can crash SciPy's reader outright."""
+    with tempfile.TemporaryDirectory() as folder:
+        target = Path(folder, "arrays.npz")
+        command = [sys.executable, "-P", "-c", _MATLAB_TO_NPZ, str(path), str(target), *names]
+        if subprocess.run(command, capture_output=True, check=False).returncode:
+            raise ValueError("it is damaged or incomplete")
+        return dict(zip(names, read_npz(target, entry).values(), strict=True))
 
 
 def _samples_first(name: str, values: np.ndarray, lengths: set[int], entry: Entry) -> np.ndarray:

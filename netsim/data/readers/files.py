@@ -1,11 +1,7 @@
 """Chooses the reader for a file, a folder or a list of them."""
 
-import csv
 import os
 import re
-import struct
-import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +9,7 @@ from pathlib import Path
 from netsim.data.entry import Entry, listed
 from netsim.data.readers import arrays, grids, pictures, sounds
 from netsim.data.source import PARTS, Source, join_parts, split_name
-from netsim.errors import suggest
+from netsim.errors import NetsimError, suggest
 from netsim.spec.data import DataSpec
 
 MAX_FILES = 500_000
@@ -23,10 +19,6 @@ _TABLE_READERS = {
     **dict.fromkeys([".xlsx", ".xlsm"], grids.read_workbook),
 }
 _KNOWN = "JPEG, PNG, TIFF, PGM, CSV, TSV, .xlsx, .npy, .npz, .mat, IDX and WAV files can be read."
-_DAMAGE = (
-    *(OSError, ValueError, EOFError, KeyError, IndexError, TypeError, SyntaxError, RuntimeError),
-    *(zipfile.BadZipFile, zlib.error, struct.error, csv.Error, UserWarning, ZeroDivisionError),
-)
 Files = dict[Path, tuple[str, ...]]
 
 
@@ -118,8 +110,11 @@ def _visible(names: list[str]) -> list[str]:
 def _reading(name: str, entry: Entry) -> Iterator[None]:
     try:
         yield
-    except _DAMAGE as error:
+    except NetsimError:
+        raise
+    except Exception as error:  # The parsers fail on damaged files in many undocumented ways.
         reason = str(error).replace("Error tokenizing data. C error: ", "").strip()
+        reason = reason.replace("EOF inside string", "a quotation mark is never closed,")
         raise entry.error(f"{name} cannot be read: {reason}") from None
 
 
