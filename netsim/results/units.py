@@ -77,7 +77,7 @@ def readable(unit: str | None, values: np.ndarray) -> tuple[float, str]:
     if name not in _UNITS or name == "kilogram":
         return 1.0, str(name)
     largest = np.abs(values[np.isfinite(values)].astype(float)).max(initial=0) or 1.0
-    smallest = "" if name == "hertz" else "p"
+    smallest = {"hertz": "", "second": "m"}.get(name, "p")
     allowed = [prefix for prefix, scale in _PREFIXES.items() if scale >= _PREFIXES[smallest]]
     fitting = [prefix for prefix in allowed if _PREFIXES[prefix] <= largest] or [smallest]
     prefix = "" if name == "second" and largest >= 1 else fitting[-1]

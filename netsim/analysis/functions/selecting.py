@@ -1,0 +1,89 @@
+"""Parts of an array. Only the part is read from the disk or made from the data."""
+
+import numpy as np
+
+from netsim.analysis.arrays import Array, aligned, common_unit, loaded
+from netsim.analysis.functions.arranging import coordinate
+from netsim.analysis.functions.registry import Axis, as_number, function
+from netsim.errors import SpecError
+
+
+def _part(x: Array, axis: Axis, positions: object) -> Array:
+    # Coordinates keep the numbers that the selected neurons had.
+    part = x.assign_coords({axis: coordinate(x, axis).variable}).isel({axis: positions}, drop=True)
+    if part.size == 0 and x.size:
+        raise SpecError(None, f"The selection along '{axis}' is empty")
+    return part
+
+
+@function(raw=True)
+def at(x: Array, axis: Axis, position: Array) -> Array:
+    if axis not in position.dims:
+        x, position = aligned([x, position])
+    size, wanted = x.sizes[axis], position.values
+    if not np.all((wanted == np.round(wanted)) & (-size <= wanted) & (wanted < size)):
+        cause = f"A position along '{axis}' must be a whole number from 0 to {size - 1}"
+        raise SpecError(None, cause, "To select by coordinate, use nearest().")
+    if position.dims in ((), ("item",), (axis,)):
+        return _part(x, axis, wanted.astype(int))
+    return loaded(x).isel({axis: position.astype(int)}).drop_vars(axis, errors="ignore")
+
+
+@function(raw=True)
+def first(x: Array, axis: Axis, count: int | None = None) -> Array:
+    return _part(x, axis, slice(count) if count else 0)
+
+
+@function(raw=True)
+def last(x: Array, axis: Axis, count: int | None = None) -> Array:
+    return _part(x, axis, slice(-count, None) if count else -1)
+
+
+@function(raw=True)
+def every(x: Array, axis: Axis, step: int) -> Array:
+    return _part(x, axis, slice(None, None, step))
+
+
+def _on_axis(line: Array, value: Array) -> float:
+    common_unit(line, value)
+    return as_number(value, float, "A coordinate")
+
+
+@function(raw=True)
+def between(x: Array, axis: Axis, low: Array, high: Array) -> Array:
+    line = coordinate(x, axis)
+    start, stop = _on_axis(line, low), _on_axis(line, high)
+    # 3 * 0.1 ms is not exactly 0.3 ms.
+    inside = (line >= start - abs(start) * 1e-12) & (line <= stop + abs(stop) * 1e-12)
+    return _part(x, axis, np.flatnonzero(inside))
+
+
+@function(raw=True)
+def nearest(x: Array, axis: Axis, value: Array) -> Array:
+    line = coordinate(x, axis)
+    return _part(x, axis, np.abs(line.values - _on_axis(line, value)).argmin())
+
+
+def _one_per_place(x: Array, axis: Axis, key: Array) -> tuple[Array, np.ndarray]:
+    x, key = aligned([x, key])
+    key = key.squeeze([other for other in key.dims if other != axis and key.sizes[other] == 1])
+    if key.dims != (axis,):
+        raise SpecError(None, f"The last argument must have the axis '{axis}' and no other")
+    return x, key.values
+
+
+@function(raw=True)
+def keep(x: Array, axis: Axis, condition: Array) -> Array:
+    x, wanted = _one_per_place(x, axis, condition)
+    return _part(x, axis, np.flatnonzero(wanted))
+
+
+@function(raw=True)
+def sort(x: Array, axis: Axis, by: Array | None = None) -> Array:
+    if by is None:
+        x = loaded(x)
+        ordered = x.copy(data=np.sort(x.values, x.get_axis_num(axis)))
+    else:
+        x, key = _one_per_place(x, axis, by)
+        ordered = x.isel({axis: np.argsort(key, kind="stable")})
+    return ordered.drop_vars(axis, errors="ignore")

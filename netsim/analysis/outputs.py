@@ -1,0 +1,103 @@
+"""Checking a spec's measures and figures before a run, and computing them after it."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+
+from netsim.analysis.arrays import Array, loaded
+from netsim.analysis.default_figures import default_figures
+from netsim.analysis.expressions import bind
+from netsim.analysis.figure_inputs import bind_panel, in_stage
+from netsim.analysis.functions.registry import AXES
+from netsim.analysis.names import Bound, Scope
+from netsim.analysis.outline import Outline, Take
+from netsim.analysis.sources import Sources
+from netsim.errors import NetsimError, Place, SpecError
+from netsim.results import FigureData, Result
+from netsim.spec.outputs import FigureSpec
+
+MAX_FIGURE_VALUES = 50_000_000
+
+
+def check_outputs(outline: Outline) -> None:
+    """Raise a SpecError for an unknown name, function or axis, or an unrecorded variable."""
+    scope, _ = _bind_measures(outline)
+    for name, figure in outline.figures.items():
+        _bind_figure(name, figure, scope)
+
+
+def measure(result: Result, outline: Outline, take: Take) -> None:
+    """Fill each stage's `measures` and the result's `figure_data`. Failures become notes."""
+    sources = Sources(result, outline, take)
+    scope, measures = _bind_measures(outline)
+    for (stage, name), bound in measures.items():
+        if stage in result.stages:
+            with _noted(result, f"The measure '{stage}.{name}'"):
+                with _placed(outline.places("protocol", stage, "measures", name)):
+                    array = _computed(bound, sources).rename(name)
+                about = outline.stages[stage].measures[name].about
+                result[stage].measures[name] = array.assign_attrs({"about": about} if about else {})
+    for name, figure in (outline.figures or default_figures(result, outline)).items():
+        with _noted(result, f"The figure '{name}'"):
+            inputs = _bind_figure(name, figure, scope)
+            with _placed(outline.places("figures", name)):
+                arrays = {key: _computed(bound, sources) for key, bound in inputs.items()}
+                _check_drawable(arrays)
+            result.figure_data[name] = FigureData(figure, arrays)
+
+
+def _bind_measures(outline: Outline) -> tuple[Scope, dict[tuple[str, str], Bound]]:
+    bound: dict[tuple[str, str], Bound] = {}
+    scope = Scope(outline, "", bound, set(AXES))
+    scope.axes.update(scope.outer_axes)
+    for stage, stage_outline in outline.stages.items():
+        scope = replace(scope, stage=stage)
+        for name, spec in stage_outline.measures.items():
+            with _placed(outline.places("protocol", stage, "measures", name)):
+                bound[stage, name] = bind(spec.value, scope)
+    return scope, bound
+
+
+def _bind_figure(name: str, figure: FigureSpec, scope: Scope) -> dict[str, Bound]:
+    keys, places = ("figures", name), scope.outline.places
+    with _placed(places(*keys)):
+        scope = in_stage(scope, figure.stage)
+    inputs = {}
+    for number, panel in enumerate(figure.panels or [figure]):
+        with _placed(places(*keys, "panels", number) if figure.panels else places(*keys)):
+            inputs |= {f"{number}/{key}": bound for key, bound in bind_panel(panel, scope).items()}
+    return inputs
+
+
+def _computed(bound: Bound, sources: Sources) -> Array:
+    # 0/0 gives NaN, which the user sees in the value.
+    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+        array = loaded(bound(sources))
+    array.attrs.pop("about", None)
+    return array
+
+
+def _check_drawable(arrays: dict[str, Array]) -> None:
+    if (size := sum(array.size for array in arrays.values())) > MAX_FIGURE_VALUES:
+        cause = f"It would show {size:,} values, and the limit is {MAX_FIGURE_VALUES:,}"
+        raise SpecError(None, cause, "Select a part, with first(), last() or every().")
+
+
+@contextmanager
+def _placed(place: Place) -> Iterator[None]:
+    try:
+        yield
+    except NetsimError as error:
+        raise SpecError(place, error.cause, error.way_out) from None
+
+
+@contextmanager
+def _noted(result: Result, what: str) -> Iterator[None]:
+    """Whatever goes wrong with one output, the run and the other outputs are kept."""
+    try:
+        yield
+    except Exception as error:
+        result.notes.append(f"{what} is missing. {str(error) or type(error).__name__}")

@@ -1,0 +1,104 @@
+"""The arrays behind names: recordings, data, measures and parameters."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from xarray.core import indexing
+
+from netsim.analysis.arrays import Array, with_shapes
+from netsim.analysis.outline import AxisOutline, FieldOutline, Outline, Take
+from netsim.errors import SpecError
+from netsim.results import Result, StageResult
+
+# Times are rounded to picoseconds, so that those of two cadences are equal where they coincide.
+TIME_DECIMALS = 12
+
+
+@dataclass(frozen=True)
+class Spikes:
+    table: xr.Dataset
+    outer: dict[str, Array]  # the stage's repeat and swept axes
+
+
+def coordinates(axes: Mapping[str, AxisOutline]) -> dict[str, Array]:
+    lines = {name: (name, list(axis.values), {"units": axis.unit}) for name, axis in axes.items()}
+    return {name: xr.Dataset(coords={name: line})[name] for name, line in lines.items()}
+
+
+@dataclass(frozen=True)
+class Sources:
+    result: Result
+    outline: Outline
+    take: Take
+
+    def stage(self, name: str) -> StageResult:
+        if name not in self.result.stages:
+            raise SpecError(None, f"The stage '{name}' did not run")
+        return self.result[name]
+
+    def variable(self, stage: str, kind: str, name: str, listed: bool) -> Array:
+        variables = self.result.state if kind == "state" else getattr(self.stage(stage), kind)
+        array = variables.synapses(name) if listed else variables[name]
+        if "time" in array.coords:
+            times = np.round(array["time"].values, TIME_DECIMALS)
+            array = array.assign_coords(time=("time", times, {"units": "second"}))
+        return with_shapes(array, [])
+
+    def measure(self, stage: str, name: str) -> Array:
+        if name not in self.stage(stage).measures:
+            raise SpecError(None, f"It needs '{stage}.{name}', which could not be measured")
+        return self.stage(stage).measures[name]
+
+    def spikes(self, stage: str, group: str) -> Spikes:
+        return Spikes(self.stage(stage).spikes[group], coordinates(self.outline.stages[stage].axes))
+
+    def whole(self, part: str, field: str) -> Array:
+        return _labelled(self._flat(part, field, None), ["sample"], self.outline.data[part][field])
+
+    def _flat(self, part: str, field: str, indices: np.ndarray | None) -> np.ndarray:
+        values = np.asarray(self.take(part, field, indices))
+        leading = values.shape[: 1 + self.outline.data[part][field].timed]
+        return values.reshape(*leading, math.prod(values.shape[len(leading) :]))
+
+    def presented(self, stage: str, field: str) -> Array:
+        """A field in the order presented. Only the trials that an expression selects are made."""
+        outline, order = self.outline.stages[stage], self.stage(stage).order
+        if order is None or outline.data is None:
+            raise SpecError(None, f"The stage '{stage}' presented no data")
+        part, about = outline.data, self.outline.data[outline.data][field]
+        samples = _Samples(order, lambda indices: self._flat(part, field, indices))
+        array = _labelled(indexing.LazilyIndexedArray(samples), [*outline.axes, "trial"], about)
+        return array.assign_coords(trial=np.arange(order.shape[-1]), **coordinates(outline.axes))
+
+
+def _labelled(values: Any, leading: list[str], field: FieldOutline) -> Array:
+    axes = [*leading, *["time"] * field.timed]
+    attrs: dict[str, Any] = {"shape": field.shape}
+    if field.classes:
+        attrs["classes"] = tuple(field.classes)
+    array = Array(xr.Variable([*axes, "neuron"], values, attrs))
+    # A single number per sample, such as a label, combines with any axis.
+    single = array.sizes["neuron"] == 1
+    return with_shapes(array.isel(neuron=0) if single else array, [])
+
+
+class _Samples(xr.backends.BackendArray):
+    def __init__(self, order: np.ndarray, take: Callable[[np.ndarray], np.ndarray]) -> None:
+        self.order, self.take = order, take
+        first = take(order.ravel()[:1])
+        self.dtype, self.shape = first.dtype, (*order.shape, *first.shape[1:])
+
+    def __getitem__(self, key: Any) -> np.ndarray:
+        support = indexing.IndexingSupport.OUTER
+        return indexing.explicit_indexing_adapter(key, self.shape, support, self._read)
+
+    def _read(self, key: tuple[Any, ...]) -> np.ndarray:
+        outer = self.order.ndim
+        indices = xr.Variable([str(n) for n in range(outer)], self.order)[key[:outer]].values
+        values = np.reshape(self.take(indices.ravel()), (*indices.shape, *self.shape[outer:]))
+        variable = xr.Variable([str(n) for n in range(values.ndim)], values)
+        return variable[(..., *key[outer:])].values

@@ -1,0 +1,74 @@
+"""Histograms and bars."""
+
+import numpy as np
+
+from netsim.analysis.arrays import axes_text
+from netsim.errors import SpecError
+from netsim.figures.curves import draw_references
+from netsim.figures.panel import Array, Panel, colour, squeezed, tick_labels
+
+MAX_BARS = 500
+MAX_NAMED_BARS = 20
+
+
+def histogram(panel: Panel) -> None:
+    series = panel.series("histogram")
+    factor = panel.set_axis("x", panel.expression("histogram"), list(series.values()))
+    panel.set_axis("y", "count", [Array([0])])
+    logarithmic = panel.spec.log in ("x", "both")
+    samples = [array.values.ravel() * factor for array in series.values()]
+    samples = [v[np.isfinite(v) & (v > 0 if logarithmic else True)] for v in samples]
+    scaled = np.concatenate([np.log(v) if logarithmic else v for v in samples])
+    limits = panel.limits("x", factor)
+    span = tuple(np.log(limits) if logarithmic else limits) or None
+    edges = np.histogram_bin_edges(scaled, panel.spec.bins, span)
+    for number, (label, values) in enumerate(zip(series, samples, strict=True)):
+        counts, _ = np.histogram(np.log(values) if logarithmic else values, edges)
+        style = {"color": colour(number, len(series)), "alpha": 0.9 if len(series) == 1 else 0.55}
+        sides = np.exp(edges) if logarithmic else edges
+        panel.name(panel.axes.stairs(counts, sides, fill=True, **style), label)
+    panel.draw_marks(factor)
+    panel.draw_legend()
+
+
+def bars(panel: Panel) -> None:
+    series = {label: squeezed(array) for label, array in panel.series("bars").items()}
+    factor = panel.set_axis("y", panel.expression("bars"), list(series.values()))
+    names, axis, groups = _bar_groups(series)
+    width = 0.8 / len(groups)
+    for number, (label, values) in enumerate(groups.items()):
+        positions = np.arange(len(values)) - 0.4 + (number + 0.5) * width
+        drawn = panel.axes.bar(positions, values * factor, width, color=colour(number, len(groups)))
+        if len(names) * len(groups) <= 12:
+            panel.axes.bar_label(drawn, fmt="{:.3g}", fontsize=9, padding=2)
+        panel.name(drawn, label)
+    step = -(-len(names) // MAX_NAMED_BARS)
+    crowded = {"rotation": 30, "ha": "right"} if sum(map(len, names[::step])) > 45 else {}
+    panel.axes.set_xticks(range(0, len(names), step), names[::step], **crowded)
+    panel.axes.set_xlabel(axis if panel.spec.x_label is None else panel.spec.x_label)
+    panel.axes.margins(y=0.1)
+    draw_references(panel, 1, factor)
+    panel.draw_legend()
+
+
+def _bar_groups(series: dict[str, Array]) -> tuple[list[str], str, dict[str, np.ndarray]]:
+    """The names under the bars, their axis, and the heights for each colour."""
+    arrays = list(series.values())
+    if not arrays or sum(array.size for array in arrays) > MAX_BARS:
+        raise SpecError(None, f"Bars show from 1 to {MAX_BARS} values", "Use a histogram.")
+    if not any(array.ndim for array in arrays):
+        return list(series), "", {"": np.array([array.item() for array in arrays], float)}
+    groups = {}
+    for label, array in series.items():
+        if array.ndim == 2:
+            names = (
+                f"{label} {array.dims[0]} {name}".strip()
+                for name in tick_labels(array[array.dims[0]])
+            )
+            groups |= dict(zip(names, array.values, strict=True))
+        elif array.ndim == 1:
+            groups[label] = array.values
+        else:
+            raise SpecError(None, f"These bars need one or two axes, not {axes_text(array)}")
+    axis = arrays[0].dims[-1]
+    return tick_labels(arrays[0][axis]), str(axis), groups
