@@ -40,7 +40,10 @@ def measure(result: Result, outline: Outline, take: Take) -> None:
                     array = _computed(bound, sources).rename(name)
                 about = outline.stages[stage].measures[name].about
                 result[stage].measures[name] = array.assign_attrs({"about": about} if about else {})
-    for name, figure in (outline.figures or default_figures(result, outline)).items():
+    figures = outline.figures
+    with _noted(result, "The set of default figures"):
+        figures = figures or default_figures(result, outline)
+    for name, figure in figures.items():
         with _noted(result, f"The figure '{name}'"):
             inputs = _bind_figure(name, figure, scope)
             with _placed(outline.places("figures", name)):
@@ -65,7 +68,7 @@ def _bind_figure(name: str, figure: FigureSpec, scope: Scope) -> dict[str, Bound
     keys, places = ("figures", name), scope.outline.places
     with _placed(places(*keys)):
         scope = in_stage(scope, figure.stage)
-    inputs = {}
+    inputs: dict[str, Bound] = {}
     for number, panel in enumerate(figure.panels or [figure]):
         with _placed(places(*keys, "panels", number) if figure.panels else places(*keys)):
             inputs |= {f"{number}/{key}": bound for key, bound in bind_panel(panel, scope).items()}

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
-from xarray.core import indexing
 
 from netsim.analysis.arrays import Array, with_shapes
 from netsim.analysis.outline import AxisOutline, FieldOutline, Outline, Take
 from netsim.errors import SpecError
 from netsim.results import Result, StageResult
+from netsim.results.lazy import lazy_array
 
 # Times are rounded to picoseconds, so that those of two cadences are equal where they coincide.
 TIME_DECIMALS = 12
@@ -70,9 +70,11 @@ class Sources:
         if order is None or outline.data is None:
             raise SpecError(None, f"The stage '{stage}' presented no data")
         part, about = outline.data, self.outline.data[outline.data][field]
-        samples = _Samples(order, lambda indices: self._flat(part, field, indices))
-        array = _labelled(indexing.LazilyIndexedArray(samples), [*outline.axes, "trial"], about)
-        return array.assign_coords(trial=np.arange(order.shape[-1]), **coordinates(outline.axes))
+        samples = _in_order(order, lambda indices: self._flat(part, field, indices))
+        array = _labelled(samples, [*outline.axes, "trial"], about)
+        return array.assign_coords(
+            {"trial": np.arange(order.shape[-1]), **coordinates(outline.axes)}
+        )
 
 
 def _labelled(values: Any, leading: list[str], field: FieldOutline) -> Array:
@@ -86,19 +88,17 @@ def _labelled(values: Any, leading: list[str], field: FieldOutline) -> Array:
     return with_shapes(array.isel(neuron=0) if single else array, [])
 
 
-class _Samples(xr.backends.BackendArray):
-    def __init__(self, order: np.ndarray, take: Callable[[np.ndarray], np.ndarray]) -> None:
-        self.order, self.take = order, take
-        first = take(order.ravel()[:1])
-        self.dtype, self.shape = first.dtype, (*order.shape, *first.shape[1:])
+def _in_order(order: np.ndarray, take: Callable[[np.ndarray], np.ndarray]) -> Any:
+    first = take(order.ravel()[:1])
 
-    def __getitem__(self, key: Any) -> np.ndarray:
-        support = indexing.IndexingSupport.OUTER
-        return indexing.explicit_indexing_adapter(key, self.shape, support, self._read)
+    def fetch(key: tuple[Any, ...]) -> np.ndarray:
+        indices = _select(order, key[: order.ndim])
+        values = take(indices.ravel()).reshape(*indices.shape, *first.shape[1:])
+        return _select(values, (..., *key[order.ndim :]))
 
-    def _read(self, key: tuple[Any, ...]) -> np.ndarray:
-        outer = self.order.ndim
-        indices = xr.Variable([str(n) for n in range(outer)], self.order)[key[:outer]].values
-        values = np.reshape(self.take(indices.ravel()), (*indices.shape, *self.shape[outer:]))
-        variable = xr.Variable([str(n) for n in range(values.ndim)], values)
-        return variable[(..., *key[outer:])].values
+    return lazy_array((*order.shape, *first.shape[1:]), first.dtype, fetch)
+
+
+def _select(values: np.ndarray, key: tuple[Any, ...]) -> np.ndarray:
+    """Unlike NumPy, takes lists of positions along each axis independently."""
+    return xr.Variable([str(n) for n in range(values.ndim)], values)[key].values

@@ -48,6 +48,7 @@ def curve(panel: Panel) -> None:
         panel.name(drawn, line.label)
     draw_references(panel, x_factor, y_factor)
     panel.draw_marks(x_factor)
+    panel.axes.margins(x=0.03 if dots or lines[0].x.size <= 30 else 0.003)
     panel.axes.grid(axis="y", color="#e8e8e8", lw=0.7)
     panel.draw_legend()
 

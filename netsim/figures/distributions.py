@@ -20,7 +20,8 @@ def histogram(panel: Panel) -> None:
     samples = [v[np.isfinite(v) & (v > 0 if logarithmic else True)] for v in samples]
     scaled = np.concatenate([np.log(v) if logarithmic else v for v in samples])
     limits = panel.limits("x", factor)
-    span = tuple(np.log(limits) if logarithmic else limits) or None
+    ends = np.log(limits) if logarithmic else limits
+    span = (min(ends), max(ends)) if limits else None
     edges = np.histogram_bin_edges(scaled, panel.spec.bins, span)
     for number, (label, values) in enumerate(zip(series, samples, strict=True)):
         counts, _ = np.histogram(np.log(values) if logarithmic else values, edges)
@@ -40,7 +41,7 @@ def bars(panel: Panel) -> None:
         positions = np.arange(len(values)) - 0.4 + (number + 0.5) * width
         drawn = panel.axes.bar(positions, values * factor, width, color=colour(number, len(groups)))
         if len(names) * len(groups) <= 12:
-            panel.axes.bar_label(drawn, fmt="{:.3g}", fontsize=9, padding=2)
+            panel.axes.bar_label(drawn, fmt="{:.4g}", fontsize=9, padding=2)
         panel.name(drawn, label)
     step = -(-len(names) // MAX_NAMED_BARS)
     crowded = {"rotation": 30, "ha": "right"} if sum(map(len, names[::step])) > 45 else {}
@@ -58,7 +59,7 @@ def _bar_groups(series: dict[str, Array]) -> tuple[list[str], str, dict[str, np.
         raise SpecError(None, f"Bars show from 1 to {MAX_BARS} values", "Use a histogram.")
     if not any(array.ndim for array in arrays):
         return list(series), "", {"": np.array([array.item() for array in arrays], float)}
-    groups = {}
+    groups: dict[str, np.ndarray] = {}
     for label, array in series.items():
         if array.ndim == 2:
             names = (

@@ -7,6 +7,8 @@ import numpy as np
 
 from netsim.analysis.arrays import axes_text, image_axis
 from netsim.analysis.functions.arranging import unflatten
+from netsim.analysis.functions.registry import Axis
+from netsim.analysis.functions.statistics import block_mean
 from netsim.errors import SpecError
 from netsim.figures.panel import Array, Panel, inputs, squeezed, tick_labels
 from netsim.results import FigureData
@@ -14,7 +16,7 @@ from netsim.results.variables import shape_along
 from netsim.spec.outputs import FigureSpec
 
 MAX_TILES = 1024
-MAX_SIDE = 2048  # of a heat map; a larger one shows every n-th value
+MAX_SIDE = 512  # of a heat map, so that each value gets a pixel
 _GAP_GREY = 1.0
 
 
@@ -80,7 +82,7 @@ def _sheet(tiles: np.ndarray, columns: int) -> np.ndarray:
 def heatmap(panel: Panel) -> None:
     array = _plane(panel.only("heatmap"))
     text, factor = panel.label("colour", panel.expression("heatmap"), [array])
-    values = array.values * factor
+    values = _coarse(array).values * factor
     (left, right), (first, last) = (
         _edges(panel, side, array[axis]) for side, axis in zip("xy", array.dims[::-1], strict=True)
     )
@@ -88,7 +90,7 @@ def heatmap(panel: Panel) -> None:
         values,
         extent=(left, right, last, first),
         aspect="equal" if array.dims == ("row", "col") else "auto",
-        interpolation="nearest" if max(array.shape) <= 500 else "antialiased",
+        interpolation="nearest",
         **colour_scale(values, panel.limits("colour", factor)),
     )
     add_colour_bar(panel, image, text)
@@ -104,7 +106,14 @@ def _plane(array: Array) -> Array:
         raise SpecError(None, cause, "Select or average along the others.")
     if "time" in array.dims:
         array = array.transpose(..., "time")
-    return array[tuple(slice(None, None, math.ceil(size / MAX_SIDE)) for size in array.shape)]
+    return array
+
+
+def _coarse(array: Array) -> Array:
+    for axis, size in array.sizes.items():
+        if size > MAX_SIDE:
+            array = block_mean(array, Axis(str(axis)), math.ceil(size / MAX_SIDE))
+    return array
 
 
 def _edges(panel: Panel, side: str, line: Array) -> tuple[float, float]:

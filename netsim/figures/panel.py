@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -72,6 +73,13 @@ def tick_labels(line: Array) -> list[str]:
     return [f"{value * factor:g} {symbol}".strip() for value in line.values]
 
 
+def _minor_label(axis: Any, value: float, _: int) -> str:
+    """A logarithmic axis that spans few decades needs labels between them."""
+    low, high = sorted(axis.get_view_interval())
+    wanted = "123456789" if high < 4 * low else "25" if high < 100 * low else ""
+    return f"{value:g}" if f"{value:e}"[0] in wanted else ""
+
+
 @dataclass
 class Panel:
     axes: Any
@@ -118,7 +126,7 @@ class Panel:
             self.axes.set(**{f"{side}scale": "log"})
             # The usual formatters write mathtext, which is switched off for users' text.
             axis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
-            axis.set_minor_formatter(ticker.LogFormatter(minor_thresholds=(1, 0.4)))
+            axis.set_minor_formatter(partial(_minor_label, axis))
         elif arrays and all(array.dtype.kind in "iub" for array in arrays):
             axis.set_major_locator(ticker.MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
         if limits := self.limits(side, factor):
@@ -141,5 +149,5 @@ class Panel:
             beside = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
             self.axes.legend(
                 *zip(*self.legend, strict=True),
-                **beside if len(self.legend) > 4 else {"loc": "best"},
+                **beside if len(self.legend) > 3 or self.spec.kind == "bars" else {"loc": "best"},
             )

@@ -41,9 +41,8 @@ def scatter(panel: Panel) -> None:
         _draw_boundary(panel, factors)
     # Angles are only true at equal scales.
     if panel.spec.arrows and not panel.spec.log:
-        panel.axes.set_aspect(
-            "equal", "box" if panel.spec.x_range or panel.spec.y_range else "datalim"
-        )
+        fixed = panel.spec.x_range or panel.spec.y_range or panel.spec.boundary
+        panel.axes.set_aspect("equal", "box" if fixed else "datalim")
     panel.draw_legend()
 
 
@@ -78,7 +77,7 @@ def _draw_dots(panel: Panel, points: np.ndarray, shade: Array | None, step: int)
     classes, names = np.unique(values), shade.attrs.get("classes", ())
     if len(classes) > MAX_LEGEND_ENTRIES or np.any(classes != np.round(classes)):
         text, factor = panel.label("colour", panel.expression("colour"), [shade])
-        scale = colour_scale(values * factor, [])
+        scale = colour_scale(values * factor, panel.limits("colour", factor))
         add_colour_bar(
             panel, panel.axes.scatter(*points.T, c=values * factor, **scale, **style), text
         )

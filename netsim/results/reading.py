@@ -2,12 +2,15 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from netsim.errors import Place, SpecError
+from netsim.results.lazy import lazy_array
 from netsim.results.result import RECORDINGS, FigureData, Result, StageResult
 from netsim.results.variables import Variables
 from netsim.results.writing import FORMAT, FORMAT_KEY, RESULTS_FILE, VALUES
@@ -23,13 +26,33 @@ def read(folder: Path) -> Result:
     if not path.is_file():
         way_out = "Give the folder that a run wrote."
         raise SpecError(Place(str(folder)), f"There is no {RESULTS_FILE} here", way_out)
-    try:
+    with _refusing_damage(path):
         _check_format(path)
         groups = xr.open_groups(path, engine="h5netcdf", decode_times=False, decode_timedelta=False)
+        for dataset in groups.values():
+            for name in [name for name in dataset.variables if name not in dataset.dims]:
+                dataset[name] = _guarded(dataset.variables[name], path)
         return _result(groups)
+
+
+@contextmanager
+def _refusing_damage(path: Path) -> Iterator[None]:
+    try:
+        yield
     except (OSError, KeyError, ValueError, TypeError, AttributeError, RuntimeError) as error:
         cause = f"This is damaged or is not a netsim result ({error})"
         raise SpecError(Place(str(path)), cause, "Use another copy, or run again.") from error
+
+
+def _guarded(variable: xr.Variable, path: Path) -> xr.Variable:
+    """A checksum fails only when its values are read, long after the file was opened."""
+
+    def fetch(key: tuple[Any, ...]) -> np.ndarray:
+        with _refusing_damage(path):
+            return variable[key].values
+
+    values = lazy_array(variable.shape, variable.dtype, fetch)
+    return xr.Variable(variable.dims, values, variable.attrs)
 
 
 def _check_format(path: Path) -> None:

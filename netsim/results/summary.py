@@ -43,6 +43,5 @@ def _describe(array: xr.DataArray) -> str:
 def _number(value: np.generic, factor: float) -> str:
     if value.dtype.kind == "b":
         return str(value).lower()
-    return (
-        str(value) if value.dtype.kind in "iu" and factor == 1 else f"{value.item() * factor:.5g}"
-    )
+    number = float(value.item() * factor)
+    return f"{number:.0f}" if number.is_integer() and abs(number) < 1e12 else f"{number:.5g}"

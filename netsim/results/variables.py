@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -96,7 +97,8 @@ def _as_matrix(name: str, listed: xr.DataArray) -> xr.DataArray:
         )
     matrix = np.zeros(shape, listed.dtype)
     # Several synapses between one pair of neurons act as their sum.
-    np.add.at(matrix, (..., listed["target"].values, listed["source"].values), listed.values)
+    pairs: Any = (..., listed["target"].values, listed["source"].values)
+    np.add.at(matrix, pairs, listed.values)
     coords = {key: value for key, value in listed.coords.items() if "synapse" not in value.dims}
     dims = (*listed.dims[:-1], "target", "source")
     return xr.DataArray(matrix, dims=dims, coords=coords, attrs=listed.attrs, name=listed.name)

@@ -1,5 +1,6 @@
 """Saving a result as NetCDF-4."""
 
+import itertools
 import json
 import math
 from collections.abc import Iterator, Mapping
@@ -16,7 +17,7 @@ FORMAT_KEY, FORMAT = "netsim_format", 1
 RESULTS_FILE, SPEC_FILE = "results.nc", "spec.yaml"
 # Each array has a group of its own, as they differ in length along axes of one name.
 VALUES = "values"
-BLOCK_VALUES = 4_000_000
+CHUNK_VALUES = 500_000
 
 
 def save(result: Result, folder: Path) -> Path:
@@ -83,7 +84,10 @@ def _write_dataset(group: Any, dataset: xr.Dataset) -> None:
         kind = variable.dtype.kind
         text = h5py.string_dtype()
         dtype = {"b": np.int8, "U": text, "O": text}.get(kind, variable.dtype)
-        stored = group.create_variable(str(name), variable.dims, dtype)
+        # HDF5 keeps checksums only of numbers that are stored in chunks.
+        checked = variable.ndim and variable.size and kind not in "UO"
+        options = {"chunks": _piece(variable.shape), "fletcher32": True} if checked else {}
+        stored = group.create_variable(str(name), variable.dims, dtype, **options)
         stored.attrs.update(_storable(variable.attrs) | ({"dtype": "bool"} if kind == "b" else {}))
         for block in _blocks(variable.shape):
             stored[block] = variable[block].values.astype(dtype, copy=False)
@@ -97,13 +101,16 @@ def _storable(attrs: Mapping[Any, Any]) -> dict[str, Any]:
     }
 
 
+def _piece(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """The shape of the chunks in which an array is written and read: whole rows if they fit."""
+    room = (CHUNK_VALUES // math.prod(shape[n + 1 :]) for n in range(len(shape)))
+    return tuple(max(1, min(size, fitting)) for size, fitting in zip(shape, room, strict=True))
+
+
 def _blocks(shape: tuple[int, ...]) -> Iterator[Any]:
-    """Indices that cover an array in pieces small enough to hold in memory."""
-    if not shape:
-        yield ...
-    elif math.prod(shape):
-        split = next(n for n in range(len(shape)) if math.prod(shape[n + 1 :]) <= BLOCK_VALUES)
-        step = BLOCK_VALUES // math.prod(shape[split + 1 :])
-        for outer in np.ndindex(shape[:split]):
-            for start in range(0, shape[split], step):
-                yield (*outer, slice(start, min(start + step, shape[split])))
+    if math.prod(shape):
+        cuts = [
+            [slice(start, min(start + step, size)) for start in range(0, size, step)]
+            for size, step in zip(shape, _piece(shape), strict=True)
+        ]
+        yield from itertools.product(*cuts)

@@ -13,11 +13,13 @@ Series = Expression | dict[str, Expression]
 
 KINDS = ("curve", "scatter", "mosaic", "heatmap", "histogram", "bars", "raster", "sound", "panels")
 _ON_AXES = {"x_label", "y_label", "x_range", "y_range"}
+_COLOUR_BAR = {"colour_label", "colour_range"}
+_OVERLAYS = {"arrows", "path", "boundary", "ellipses"}
 _OPTIONS = {
     "curve": {*_ON_AXES, "x", "points", "reference", "marks", "smooth", "log"},
-    "scatter": {*_ON_AXES, "x", "colour", "arrows", "path", "boundary", "ellipses", "log"},
+    "scatter": {*_ON_AXES, *_COLOUR_BAR, "x", "colour", "log", *_OVERLAYS},
     "mosaic": {"tile", "columns", "scale"},
-    "heatmap": {"x_label", "y_label", "colour_label", "colour_range"},
+    "heatmap": {"x_label", "y_label", *_COLOUR_BAR},
     "histogram": {*_ON_AXES, "bins", "marks", "log"},
     "bars": {"x_label", "y_label", "y_range", "reference", "log"},
     "raster": {*_ON_AXES, "trial", "marks"},

@@ -137,6 +137,11 @@ def test_repeat_and_swept_axes_survive_unless_named():
     assert value("last(data.label, repeat)", "bars").shape == (3, 1)
 
 
+def test_long_sums_in_single_precision_do_not_drift():
+    tenths = example.array(np.full((100_000, 2), 0.1, np.float32), "trial neuron")
+    np.testing.assert_allclose(FUNCTIONS["mean"].compute(tenths, "trial"), 0.1, rtol=1e-7)
+
+
 def test_shapes_follow_their_axes():
     assert value("out.v @ W.w - data.pixels").attrs["shape"] == (3, 4)
     assert value("transpose(W.w)").attrs["target_shape"] == (3, 4)

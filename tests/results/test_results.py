@@ -122,6 +122,15 @@ def test_bad_files_are_refused(tmp_path, damage, message):
         open_result(tmp_path)
 
 
+def test_a_flipped_bit_is_noticed_when_the_array_is_read(tmp_path):
+    path = example.result().save(tmp_path) / "results.nc"
+    content = bytearray(path.read_bytes())
+    content[content.index(example.VOLTS.tobytes())] ^= 1
+    path.write_bytes(content)
+    with open_result(tmp_path) as opened, pytest.raises(SpecError, match="damaged"):
+        opened["test"].trace["out.u"].mean()
+
+
 def test_big_arrays_are_neither_copied_to_save_nor_read_to_open(tmp_path):
     open_result(FIXTURE).close()  # imports
     big = np.lib.format.open_memmap(tmp_path / "w.npy", "w+", np.float32, (4000, 4000))

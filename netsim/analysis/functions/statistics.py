@@ -1,6 +1,8 @@
 """Reductions over named axes, and statistics along one. A NaN is never skipped."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -11,18 +13,28 @@ from netsim.analysis.functions.registry import Axis, function
 from netsim.errors import SpecError
 
 
-def _reduction(operation: Callable[..., np.ndarray]) -> Callable[..., Array]:
+def _reduction(operation: Callable[..., Any]) -> Callable[..., Array]:
     def compute(x: Array, *axes: Axis) -> Array:
         return x.reduce(operation, axes)
 
     return compute
 
 
-for _name in ("mean", "sum", "std", "min", "max"):
-    function(unit=(1,), name=_name)(_reduction(getattr(np, _name)))
-for _name, _operation in {"any": np.any, "all": np.all, "count": np.count_nonzero}.items():
-    function(unit=(), name=_name)(_reduction(_operation))  # type: ignore[arg-type]
-function(unit=(2,), name="var")(_reduction(np.var))
+# Long sums in single precision would drift.
+_mean, _sum = partial(np.mean, dtype=float), partial(np.sum, dtype=float)
+_KEEPING_UNIT: dict[str, Callable[..., Any]] = {
+    "mean": _mean,
+    "sum": _sum,
+    "std": partial(np.std, dtype=float),
+    "min": np.min,
+    "max": np.max,
+}
+for _name in _KEEPING_UNIT:
+    function(unit=(1,), name=_name)(_reduction(_KEEPING_UNIT[_name]))
+for _name in ("any", "all"):
+    function(unit=(), name=_name)(_reduction(getattr(np, _name)))
+function(unit=(), name="count")(_reduction(np.count_nonzero))
+function(unit=(2,), name="var")(_reduction(partial(np.var, dtype=float)))
 
 
 @function(unit=(1,))
@@ -42,22 +54,22 @@ def size(x: Array, *axes: Axis) -> Array:
 
 @function(unit=(1,))
 def rms(x: Array, *axes: Axis) -> Array:
-    return (floating(x) ** 2).reduce(np.mean, axes) ** 0.5
+    return (floating(x) ** 2).reduce(_mean, axes) ** 0.5
 
 
 @function(unit=(1,))
 def norm(x: Array, *axes: Axis) -> Array:
-    return (floating(x) ** 2).reduce(np.sum, axes) ** 0.5
+    return (floating(x) ** 2).reduce(_sum, axes) ** 0.5
 
 
 def centred(x: Array, axes: tuple[Axis, ...]) -> Array:
-    return x - x.reduce(np.mean, axes)
+    return x - x.reduce(_mean, axes)
 
 
 @function(unit=())
 def kurtosis(x: Array, *axes: Axis) -> Array:
     squares = centred(x, axes) ** 2
-    return (squares**2).reduce(np.mean, axes) / squares.reduce(np.mean, axes) ** 2 - 3
+    return (squares**2).reduce(_mean, axes) / squares.reduce(_mean, axes) ** 2 - 3
 
 
 @function(unit=())
@@ -69,7 +81,7 @@ def entropy(x: Array, bin_width: float, *axes: Axis) -> Array:
     return xr.apply_ufunc(bits, x, input_core_dims=[axes], vectorize=True)
 
 
-def _position(x: Array, axis: Axis, find: Callable[..., np.ndarray]) -> Array:
+def _position(x: Array, axis: Axis, find: Callable[..., Any]) -> Array:
     line = coordinate(x, axis)
     found = x.reduce(lambda values, axis: line.values[find(values, axis=axis)], axis)
     if (undefined := x.isnull().any(axis)).any():
@@ -94,7 +106,7 @@ def diff(x: Array, axis: Axis) -> Array:
 
 @function(unit=(1,))
 def cumsum(x: Array, axis: Axis) -> Array:
-    return x.copy(data=np.cumsum(x.values, x.get_axis_num(axis)))
+    return x.copy(data=np.cumsum(x.values, x.get_axis_num(axis), float))
 
 
 @function(unit=(1,))
@@ -118,7 +130,7 @@ def running_mean(x: Array, axis: Axis, width: int) -> Array:
 def block_mean(x: Array, axis: Axis, width: int) -> Array:
     starts = np.arange(0, x.sizes[axis], width)
     lengths = np.diff(starts, append=x.sizes[axis])
-    sums = np.add.reduceat(floating(x).values, starts, x.get_axis_num(axis))
+    sums = np.add.reduceat(floating(x).values, starts, x.get_axis_num(axis), float)
     ends = x.assign_coords({axis: coordinate(x, axis)}).isel({axis: starts + lengths - 1})
     return ends.copy(data=sums) / Array(lengths, dims=axis)
 
