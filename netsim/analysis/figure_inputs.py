@@ -9,7 +9,7 @@ from netsim.analysis.expressions import bind
 from netsim.analysis.names import Bound, Scope, bind_spikes
 from netsim.analysis.sources import Sources
 from netsim.errors import SpecError, suggest
-from netsim.results.spikes import one_trial
+from netsim.results.spikes import one_trial, times_in_trial
 from netsim.spec.base import Section
 from netsim.spec.outputs import FigureSpec
 
@@ -68,7 +68,7 @@ def _bind_raster(group: str, trial: int, scope: Scope) -> Bound:
         table = one_trial(spikes.table, trial, **last)
         neurons = {"neuron": ("spike", table["neuron"].values)}
         attrs = {key: table.attrs[key] for key in ("neurons", "start", "stop")}
-        return with_unit(Array(table["time"].values, neurons, "spike", attrs=attrs), "second")
+        return with_unit(Array(times_in_trial(table), neurons, "spike", attrs=attrs), "second")
 
     return times
 

@@ -1,0 +1,35 @@
+"""The command line. Each command's module has `add_to(commands)`, and imports heavy things late."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from netsim.cli import check, listing, new, run, schema
+from netsim.errors import NetsimError, SpecError
+
+COMMANDS = (run, check, listing, new, schema)
+INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="netsim",
+        description="Simulate a neural network from one short spec file, and see what it learned.",
+        epilog="Start with: netsim run sparse_coding",
+    )
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for command in COMMANDS:
+        command.add_to(commands)
+    options = parser.parse_args(arguments)
+    try:
+        options.action(options)
+    except NetsimError as error:
+        print(error, file=sys.stderr)
+        return 2 if isinstance(error, SpecError) else 1
+    except (OSError, MemoryError) as error:
+        print(f"netsim had to stop: {error or 'out of memory'}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return INTERRUPTED
+    return 0

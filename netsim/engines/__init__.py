@@ -1,0 +1,56 @@
+"""The engines, which carry out a program on a workspace."""
+
+import importlib
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import ClassVar
+
+from netsim.errors import Place, SpecError, suggest
+from netsim.program import counters
+from netsim.program.ops import Program, Repeat
+from netsim.program.workspace import Workspace
+
+ENGINES = ("compiled", "brian2")
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """Choices that change the speed, and results only in their rounding."""
+
+    threads: int = 1
+    without: Collection[str] = ()
+    """The optimiser's passes to leave out."""
+
+
+class Executor(ABC):
+    """Runs one stage's program. Everything that it changes is in the workspace."""
+
+    # Rough seconds for an operation, and for each value in it; they size the chunks of a run.
+    OVERHEAD: ClassVar[float]
+    PER_VALUE: ClassVar[float]
+
+    def __init__(self, program: Program, workspace: Workspace, tuning: Tuning) -> None:
+        self.program, self.workspace, self.tuning = program, workspace, tuning
+
+    @abstractmethod
+    def prepare(self) -> None:
+        """Call before running, and again whenever something else has changed the state."""
+
+    @abstractmethod
+    def run_block(self, number: int, steps: int = 1) -> None:
+        """Run one of `program.blocks`; of a `Repeat`, only so many steps."""
+
+    def run_batches(self, count: int) -> None:
+        """Run whole trials, until done or until a check fails."""
+        for _ in range(count):
+            for number, block in enumerate(self.program.trial, start=1):
+                self.run_block(number, block.steps if isinstance(block, Repeat) else 1)
+                if self.workspace.fault[counters.FAULT_CHECK]:
+                    return
+
+
+def engine_named(name: str) -> type[Executor]:
+    if name not in ENGINES:
+        raise SpecError(Place("--engine"), f"there is no engine '{name}'", suggest(name, ENGINES))
+    return importlib.import_module(f"netsim.engines.{name}.executor").ENGINE

@@ -149,7 +149,8 @@ def integration_step(
     text = "\n".join(f"d{name}/dt = {slope} : 1" for name, slope in slopes.items())
     try:
         updater = module.StateUpdateMethod.stateupdaters[method]
-        return updater(module.Equations(text), variables)
+        with warnings.catch_warnings(action="ignore"):  # Brian2 2.9 uses old pyparsing names.
+            return updater(module.Equations(text), variables)
     except module.stateupdaters.base.UnsupportedEquationsException as error:
         way_out = "Use heun for noise that depends on a variable, and euler or rk4 otherwise."
         cause = f"the method '{method}' cannot integrate these equations. {error}"

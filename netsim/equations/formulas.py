@@ -42,5 +42,5 @@ def coordinates(shape: tuple[int, ...], index: Any) -> dict[str, Any]:
         "i": index,
         "col": index % columns,
         "row": index // columns % rows,
-        "module": index // (rows * columns),
+        "module": index // columns // rows,
     }

@@ -61,5 +61,6 @@ NUMPY: dict[str, Callable[..., Any]] = {
     "int": np.trunc,
     "exprel": _exprel,
     "poisson": _poisson,
+    "cos_of_turns": lambda turns: np.cos(2 * np.pi * turns),  # only for turns from 0 to 1
     "where": lambda condition, yes, no: np.where(condition != 0, yes, no),
 }

@@ -1,14 +1,16 @@
 """One step of an object's own integration method, as an expression for each new value."""
 
 import math
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
+
+import numpy as np
 
 from netsim.equations import brian
-from netsim.equations.functions import ARITHMETIC
 from netsim.equations.linear import LinearForm, linear_form
 from netsim.equations.lines import split_statements
 from netsim.equations.printing import spell, spell_number
-from netsim.equations.translate import Scope, normal, plain, translate
+from netsim.equations.translate import Scope, plain, translate
 from netsim.equations.tree import (
     ONE,
     ZERO,
@@ -19,8 +21,8 @@ from netsim.equations.tree import (
     Param,
     add_all,
     call,
+    operands,
     rewrite,
-    substitute,
 )
 from netsim.errors import Place, SpecError
 
@@ -42,11 +44,16 @@ def noise_terms(slopes: Mapping[Expr, Expr]) -> list[Name]:
 
 
 def step(
-    slopes: Mapping[Expr, Expr], method: str, time: Expr, dt: Expr, place: Place
+    slopes: Mapping[Expr, Expr],
+    method: str,
+    time: Expr,
+    dt: Expr,
+    is_fixed: Callable[[Expr], bool],
+    place: Place,
 ) -> dict[Expr, Expr]:
     """The new value of each state variable. Everything but they and `time` is held for the step."""
     if method not in ("exact", "exponential_euler"):
-        return _noisy_step(slopes, method, time, dt, place)
+        return _brian_step(slopes, method, time, dt, place)
     if noise_terms(slopes):
         raise SpecError(place, f"the method '{method}' cannot integrate noise", "Use euler.")
     if method == "exponential_euler":
@@ -55,7 +62,7 @@ def step(
             for state, slope in slopes.items()
         }
     forms = {state: _linear(slope, [*slopes], method, place) for state, slope in slopes.items()}
-    if any(time in _outside_sums(slope) for slope in slopes.values()):
+    if any(time in operands(slope) for slope in slopes.values()):
         raise SpecError(
             place,
             "the method 'exact' cannot integrate an equation that depends on t",
@@ -63,13 +70,17 @@ def step(
         )
     if all(form.keys() <= {state, ONE} for state, form in forms.items()):
         return {state: _relax(state, slopes[state], form, dt) for state, form in forms.items()}
-    return _coupled_step(forms, time, dt, place)
-
-
-def _outside_sums(slope: Expr) -> list[Expr]:
-    from netsim.equations.tree import operands
-
-    return operands(slope)
+    rates = [rate for form in forms.values() for key, rate in form.items() if key is not ONE]
+    if all(isinstance(rate, Num | Param) for rate in (*rates, dt)):
+        return _propagate(forms, dt, place)
+    if len(forms) > MAX_COUPLED or not all(map(is_fixed, rates)):
+        raise SpecError(
+            place,
+            f"the method 'exact' needs coupled equations to have constant rates, and at most "
+            f"{MAX_COUPLED} of them if the rates differ between neurons",
+            "Use exponential_euler or rk4.",
+        )
+    return _brian_step(slopes, method, time, dt, place)
 
 
 def _linear(slope: Expr, unknowns: list[Expr], method: str, place: Place) -> LinearForm:
@@ -91,35 +102,12 @@ def _relax(state: Expr, slope: Expr, form: LinearForm, dt: Expr) -> Expr:
     return state + slope * (dt * call("exprel", rate * dt))
 
 
-def _noisy_step(
-    slopes: Mapping[Expr, Expr], method: str, time: Expr, dt: Expr, place: Place
-) -> dict[Expr, Expr]:
-    if method != "euler":
-        return _brian_step(slopes, method, time, dt, place)
-    # Brian2's euler takes noise whose size is a variable for additive, and gives Ito's answer.
-    noise = noise_terms(slopes)
-    for slope in slopes.values():
-        form = linear_form(slope, noise)
-        sizes = [size for name, size in (form or {}).items() if name is not ONE]
-        if form is None or any(state in size.nodes for size in sizes for state in slopes):
-            raise SpecError(
-                place,
-                "euler can only add noise, in an amount that no differential equation sets",
-                "Give this object `method: heun`.",
-            )
-    draws = {name: normal(name.name) / call("sqrt", dt) for name in noise}
-    return {state: state + substitute(slope, draws) * dt for state, slope in slopes.items()}
+def _propagate(forms: Mapping[Expr, LinearForm], dt: Expr, place: Place) -> dict[Expr, Expr]:
+    """Solves coupled equations whose rates are numbers.
 
-
-def _coupled_step(
-    forms: Mapping[Expr, LinearForm], time: Expr, dt: Expr, place: Place
-) -> dict[Expr, Expr]:
-    rates = [rate for form in forms.values() for key, rate in form.items() if key is not ONE]
-    if len(forms) > MAX_COUPLED or not all(isinstance(rate, Num | Param) for rate in rates):
-        return _exact_by_element(forms, time, dt, place)
-    # With numbers for rates, SciPy's exponential also copes where Brian2's formula divides by
-    # zero: equal time constants, integrators and oscillators.
-    import numpy as np
+    Brian2's formula divides by zero for equal time constants, and refuses integrators and
+    oscillators. The matrix exponential has no such cases.
+    """
     from scipy.linalg import expm
 
     states, count = list(forms), len(forms)
@@ -146,21 +134,6 @@ def _coupled_step(
     }
 
 
-def _exact_by_element(
-    forms: Mapping[Expr, LinearForm], time: Expr, dt: Expr, place: Place
-) -> dict[Expr, Expr]:
-    if len(forms) > MAX_COUPLED:
-        raise SpecError(
-            place,
-            f"the method 'exact' takes at most {MAX_COUPLED} coupled equations",
-            "Use exponential_euler or rk4.",
-        )
-    slopes = {
-        state: add_all(key * value for key, value in form.items()) for state, form in forms.items()
-    }
-    return _brian_step(slopes, "exact", time, dt, place)
-
-
 def _brian_step(
     slopes: Mapping[Expr, Expr], method: str, time: Expr, dt: Expr, place: Place
 ) -> dict[Expr, Expr]:
@@ -173,7 +146,7 @@ def _brian_step(
     def name_of(node: Expr) -> str | None:
         if isinstance(node, Num) and math.isfinite(node.value):
             return spell_number(node.value)
-        if node not in names and not (isinstance(node, Call) and moving & {*_outside_sums(node)}):
+        if node not in names and not (isinstance(node, Call) and moving & {*operands(node)}):
             names[node] = f"held{len(held)}"
             held.append(names[node])
         return names.get(node)
@@ -190,8 +163,6 @@ def _brian_step(
 
 
 def _without_underscores(code: str) -> str:
-    import re
-
     return re.sub(r"\b_", "tmp_", code)
 
 

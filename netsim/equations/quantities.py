@@ -87,6 +87,14 @@ def read_count(raw: float | str, parameters: Parameters, place: Place, least: in
     return round(value)
 
 
+def as_expression(raw: float | str) -> str:
+    """An amount as text that can stand inside a longer expression."""
+    text = str(raw).strip()
+    if found := _NUMBER_UNIT.fullmatch(text):
+        return f"({found[1]}*{_SHORT_UNITS.get(found[2], found[2])})"
+    return text if re.fullmatch(NAME, text) else f"({text})"
+
+
 def whole_steps(duration: float, dt: float, place: Place, least: int = 0) -> int:
     """How many steps a duration lasts; both arguments are in seconds."""
     steps = duration / dt

@@ -59,7 +59,7 @@ def require_unit(found: Typed, wanted: Dimension, what: str, place: Place) -> Ex
 def normal(stream: str) -> Expr:
     """A standard normal draw, by the Box-Muller transform."""
     radius = call("sqrt", call("log", Random(f"{stream}r")) * -2.0)
-    return radius * call("cos", Random(f"{stream}a") * (2 * math.pi))
+    return radius * call("cos_of_turns", Random(f"{stream}a"))
 
 
 class _Translator:

@@ -104,6 +104,7 @@ class Call(Expr):
 
 
 ZERO, ONE = Num(0.0), Num(1.0)
+_NO_BOUND = {"maximum": -np.inf, "minimum": np.inf}
 
 
 def call(function: str, *given: Expr | float) -> Expr:
@@ -134,7 +135,7 @@ def _shortcut(function: str, arguments: tuple[Expr, ...]) -> Expr | None:
             return -negated
         case "neg", (Call("neg", (kept,)),):
             return kept
-        case ("maximum", (kept, Num(-np.inf))) | ("minimum", (kept, Num(np.inf))):
+        case "maximum" | "minimum", (kept, Num(bound)) if bound == _NO_BOUND[function]:
             return kept
         case "where", (Num(condition), yes, no):
             return yes if condition else no

@@ -1,0 +1,1 @@
+"""The checked network: groups, synapses and protocol, with connections and initial values."""

@@ -1,0 +1,1 @@
+"""A stage as engine-neutral operations. The meaning of the language lives here, once."""

@@ -10,8 +10,13 @@ from netsim.errors import SpecError, suggest
 
 def outer_columns(spikes: xr.Dataset) -> list[str]:
     """The columns that a repeated or swept stage adds."""
-    own = ("trial", "neuron", "time", "spike")
+    own = ("trial", "neuron", "time", "trial_time", "spike")
     return [str(name) for name in spikes.variables if name not in own]
+
+
+def times_in_trial(spikes: xr.Dataset) -> np.ndarray:
+    """From `start` to `stop` in every trial, also where `t` ran on from one trial to the next."""
+    return spikes.get("trial_time", spikes["time"]).values
 
 
 def one_trial(spikes: xr.Dataset, trial: int, **where: float) -> xr.Dataset:
@@ -40,7 +45,7 @@ def to_neo(spikes: xr.Dataset, trial: int = 0, **where: float) -> list[Any]:
         way_out = f"Choose one, as in to_neo(spikes, {missing[0]}=...)."
         raise SpecError(None, f"These spikes come from every '{missing[0]}'", way_out)
     chosen = one_trial(spikes, trial, **where)
-    neurons, times = chosen["neuron"].values, chosen["time"].values
+    neurons, times = chosen["neuron"].values, times_in_trial(chosen)
     order = np.lexsort((times, neurons))
     starts = np.searchsorted(neurons[order], np.arange(1, spikes.attrs["neurons"]))
     span = {"t_start": float(spikes.attrs["start"]), "t_stop": float(spikes.attrs["stop"])}

@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic_core import PydanticCustomError
 
-from netsim.errors import Place
+from netsim.errors import Place, suggest
 
 # A number, or text such as "10 ms" or "2 * tau"; `read_quantity` gives it a value and a unit.
 Amount = float | str
@@ -19,6 +21,16 @@ class Section(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys_only(cls, given: Any) -> Any:
+        keys = {field.alias or name for name, field in cls.model_fields.items()}
+        for key in given if isinstance(given, dict) else ():
+            if key not in keys:
+                context = {"key": key, "way_out": suggest(str(key), keys)}
+                raise PydanticCustomError("unknown_key", "there is no key '{key}'", context)
+        return given
 
 
 @dataclass(frozen=True)

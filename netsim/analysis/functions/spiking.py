@@ -8,6 +8,7 @@ from netsim.analysis.arrays import Array, check_size, common_unit, with_unit
 from netsim.analysis.functions.registry import as_number, function
 from netsim.analysis.sources import TIME_DECIMALS, Spikes
 from netsim.errors import SpecError
+from netsim.results.spikes import times_in_trial
 
 # By axis: its coordinates, and each spike's position along it.
 Bins = dict[str, tuple[Array, np.ndarray]]
@@ -50,7 +51,7 @@ def _rates(spikes: Spikes, bin_width: Array | None, bins: Bins, neurons: int = 1
         # The slack keeps a spike on a bin's edge in the later bin, despite rounding.
         check_size([count := max(1, math.ceil((stop - start) / width - 1e-7))])
         edges = np.minimum(start + width * np.arange(count + 1), stop)
-        index = np.clip((spikes.table["time"].values - start) / width + 1e-7, 0, count - 1)
+        index = np.clip((times_in_trial(spikes.table) - start) / width + 1e-7, 0, count - 1)
         times = Array(edges[:-1].round(TIME_DECIMALS), dims="time", attrs={"units": "second"})
         bins, durations = bins | {"time": (times, index)}, Array(np.diff(edges), dims="time")
     tally = _tally(bins, spikes).transpose(..., "neuron", missing_dims="ignore")

@@ -129,6 +129,12 @@ def read_idx(path: Path, entry: Entry) -> dict[str, np.ndarray]:
 
 
 def read_mat(path: Path, entry: Entry) -> dict[str, np.ndarray]:
+    arrays = read_mat_as_saved(path, entry)
+    lengths = {len(values) for values in arrays.values() if values.ndim == 1}
+    return {name: _samples_first(name, values, lengths, entry) for name, values in arrays.items()}
+
+
+def read_mat_as_saved(path: Path, entry: Entry) -> dict[str, np.ndarray]:
     from scipy.io import whosmat
 
     try:
@@ -146,12 +152,10 @@ def read_mat(path: Path, entry: Entry) -> dict[str, np.ndarray]:
         raise entry.error(f"{path.name} has no plain arrays", "Save them outside cells or structs.")
     loaded = _load_apart(path, list(plain), entry)
     # MATLAB has no one-dimensional arrays.
-    arrays = {
+    return {
         name: loaded[name].ravel() if loaded[name].size in loaded[name].shape else loaded[name]
         for name in plain
     }
-    lengths = {len(values) for values in arrays.values() if values.ndim == 1}
-    return {name: _samples_first(name, values, lengths, entry) for name, values in arrays.items()}
 
 
 def _load_apart(path: Path, names: list[str], entry: Entry) -> dict[str, np.ndarray]:

@@ -6,10 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
+
 from netsim.data.entry import Entry, listed
 from netsim.data.readers import arrays, grids, pictures, sounds
 from netsim.data.source import PARTS, Source, join_parts, split_name
-from netsim.errors import NetsimError, suggest
+from netsim.errors import NetsimError, Place, SpecError, suggest
+from netsim.spec.base import Places
 from netsim.spec.data import DataSpec
 
 MAX_FILES = 500_000
@@ -163,3 +166,17 @@ def _arrays(paths: list[Path], origin: str, entry: Entry) -> Source:
         named |= read
         entry.check_bytes(sum(getattr(array, "nbytes", 0) for array in named.values()), origin)
     return arrays.from_arrays(named, origin, entry)
+
+
+def read_array(path: Path, name: str | None, own_name: str, place: Place) -> np.ndarray:
+    """One array of numbers in the shape that it was saved in, as initial values need."""
+    entry = Entry((), {}, Places({(): place}))
+    reader = (_ARRAY_READERS | {".mat": arrays.read_mat_as_saved}).get(path.suffix.lower())
+    if reader is None:
+        raise SpecError(place, f"'{path}' is no run folder, .npy, .npz or .mat file", "Use one.")
+    with _reading(str(path), entry):
+        found = reader(path, entry)
+    name = name or (next(iter(found)) if len(found) == 1 else own_name)
+    if name not in found or found[name].dtype.kind not in "biuf":
+        raise SpecError(place, f"{path.name} has no numbers called '{name}'", suggest(name, found))
+    return found[name].astype(float)

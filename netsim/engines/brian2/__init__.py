@@ -1,0 +1,1 @@
+"""The reference engine: the plain program on real NeuronGroups and Synapses."""

@@ -1,0 +1,244 @@
+"""Binds each operation of an optimised program to a kernel and to the workspace's arrays."""
+
+from collections.abc import Mapping
+from functools import singledispatchmethod
+
+import numpy as np
+
+from netsim.engines.compiled.kernels import control, matrices, moving
+from netsim.engines.compiled.kernels.kernel import Node
+from netsim.engines.compiled.kernels.loops import LoopWriter, write_reduction, write_watch
+from netsim.engines.compiled.kernels.spikes import SpikeWriter
+from netsim.engines.compiled.layout import Layout
+from netsim.engines.compiled.passes.dividing import ByRows, BySamples
+from netsim.engines.compiled.passes.folding import Chain
+from netsim.engines.compiled.passes.fusing import (
+    Loop,
+    MatrixChain,
+    MatrixMean,
+    MatrixSum,
+    needed_slots,
+)
+from netsim.engines.compiled.team import Team
+from netsim.equations.tree import Expr
+from netsim.model.terms import Past, Slot, opposite
+from netsim.program import counters as c
+from netsim.program import ops
+from netsim.program.ops import Op, Ops, Program
+from netsim.program.workspace import Workspace, aligned_zeros
+
+_ONCE = np.ones(1, np.int64)
+_REPEATS, _STEPS, _SETTLES = range(3)
+
+
+class Assembler:
+    def __init__(self, program: Program, workspace: Workspace, layout: Layout, team: Team) -> None:
+        self.workspace, self.layout, self.team = workspace, layout, team
+        self.real = workspace.network.dtype
+        self.needed = needed_slots((*program.prepare, *program.blocks)) | set(
+            workspace.network.stored
+        )
+        self.partial: Mapping[Slot, np.ndarray] = {}
+        self.steps = _ONCE
+        """How many steps the next `Repeat` takes; the executor may change it between runs."""
+        self.uses_blas = False
+
+    def repeated(self, nodes: list[Node], times: np.ndarray) -> Node:
+        return control.repeat(
+            nodes, [], times, _REPEATS, self.workspace.fault, self.workspace.settling
+        )
+
+    def joined(self, nodes: list[Node]) -> Node:
+        return nodes[0] if len(nodes) == 1 else self.repeated(nodes, _ONCE)
+
+    def all(self, body: Ops) -> list[Node]:
+        return [node for op in body for node in self.nodes(op)]
+
+    def block(self, block: ops.Block) -> list[Node]:
+        inner = block.body[0] if isinstance(block, BySamples) else block
+        if not isinstance(inner, ops.Repeat):
+            return self.all(block.body)
+        self.steps = np.array([inner.steps], np.int64)
+        return [*self.all(inner.prepare), *self.nodes(block)]
+
+    def _array(self, slot: Expr) -> np.ndarray:
+        assert isinstance(slot, Slot)
+        return self.workspace.array(slot, self.layout.size(slot.owner))
+
+    def _stride(self, slot: Expr) -> int:
+        return self._array(slot).shape[1] if isinstance(slot, Slot) and slot.per_sample else 0
+
+    def _gemm(self) -> int:
+        self.uses_blas = True
+        return matrices.gemm_address(self.real)
+
+    @singledispatchmethod
+    def nodes(self, op: Op) -> list[Node]:
+        raise AssertionError(f"no kernel for {type(op).__name__}")
+
+    @nodes.register
+    def _repeat(self, op: ops.Repeat) -> list[Node]:
+        space, tick = self.workspace, _STEPS if op.idle is None else _SETTLES
+        body, idle = self.all(op.body), self.all(op.idle or ())
+        return [control.repeat(body, idle, self.steps, tick, space.fault, space.settling)]
+
+    @nodes.register
+    def _when(self, op: ops.When) -> list[Node]:
+        return [control.when(self.joined(self.all(op.body)), op.every_steps, op.every_trials)]
+
+    @nodes.register
+    def _by_samples(self, op: BySamples) -> list[Node]:
+        tiled = control.sample_tiles(self.joined(self.all(op.body)), op.tile, op.dense_tile)
+        return [self.team.forked(tiled, by_samples=True) if op.threads > 1 else tiled]
+
+    @nodes.register
+    def _by_rows(self, op: ByRows) -> list[Node]:
+        # Rows are padded so that two threads never write to one cache line.
+        sizes = {slot: self.layout.size(slot.owner) for slot in op.partial}
+        partial = {
+            s: aligned_zeros((op.threads, (n + 31) // 16 * 16), self.real) for s, n in sizes.items()
+        }
+        self.partial = partial
+        body = self.all(op.body)
+        self.partial = {}
+        if op.tiles > 1:
+            body = [control.row_tiles(self.joined(body), op.tiles)]
+        body[:0] = [moving.clear(it, sizes[slot], it.shape[1]) for slot, it in partial.items()]
+        if op.threads > 1:
+            body = [self.team.forked(self.joined(body), by_samples=False)]
+        return body + [
+            moving.gather(self._array(slot), sizes[slot], it, it.shape[1], op.threads)
+            for slot, it in partial.items()
+        ]
+
+    @nodes.register
+    def _loop(self, op: Loop) -> list[Node]:
+        return [LoopWriter(self.workspace, self.layout, op, self.needed, self.partial).write()]
+
+    @nodes.register
+    def _matrix_sum(self, op: MatrixSum) -> list[Node]:
+        total = op.body[0]
+        assert isinstance(total, ops.Sum)
+        wiring = self.layout.wiring(total.owner)
+        size, senders = wiring.sizes[total.side], wiring.sizes[opposite(total.side)]
+        arrays = (self._array(total.target), size, self._array(op.signal), senders)
+        matrix = (self._array(op.weights), wiring.blocks, len(wiring.blocks))
+        into_rows = total.side == wiring.outer
+        node = matrices.weighted_sum(self._gemm(), self.real.type(1), *arrays, *matrix, into_rows)
+        if op.skips_silent:
+            lists = np.zeros((self.team.size, senders + 16), np.int64)
+            node = matrices.active_sum(node, *arrays, *matrix, lists)
+        return [node]
+
+    @nodes.register
+    def _matrix_mean(self, op: MatrixMean) -> list[Node]:
+        [target] = op.writes
+        wiring = self.layout.wiring(op.body[0].owner)  # type: ignore[attr-defined]
+        rows, columns = (op.post, op.pre) if wiring.outer == "post" else (op.pre, op.post)
+        shares = (1 / np.maximum(np.arange(self.layout.batch + 1), 1)).astype(self.real)
+        sides = (self._array(rows), self._stride(rows), self._array(columns), self._stride(columns))
+        start = (self._gemm(), self.real.type(0), shares, self._array(target))
+        return [matrices.outer_mean(*start, *sides, wiring.blocks, len(wiring.blocks))]
+
+    @nodes.register
+    def _matrix_chain(self, op: MatrixChain) -> list[Node]:
+        store = op.body[0]
+        assert isinstance(store, ops.Store) and isinstance(chain := store.value, Chain)
+        first, second = map(self.layout.wiring, self.layout.folded[store.owner])
+        modules = self.layout.modules(store.owner)
+        sender, middle = first.sizes[opposite(chain.first_side)], first.sizes[chain.first_side]
+        sizes = (it // modules for it in (sender, middle, second.sizes[chain.second_side]))
+        start = (self._gemm(), self.real.type(0), self.real.type(1), self._array(store.target))
+        firsts = (self._array(chain.first), first.outer != chain.first_side)
+        seconds = (self._array(chain.second), second.outer != chain.second_side)
+        return [matrices.chain(*start, modules, *sizes, *firsts, *seconds)]
+
+    @nodes.register
+    def _reduce(self, op: ops.Reduce) -> list[Node]:
+        return [write_reduction(self.workspace, self.layout, op)]
+
+    @nodes.register
+    def _watch(self, op: ops.Watch) -> list[Node]:
+        return [write_watch(self.workspace, self.layout, op)]
+
+    @nodes.register
+    def _on_spike(self, op: ops.OnSpike) -> list[Node]:
+        return [SpikeWriter(self.workspace, self.layout).on_spike(op)]
+
+    @nodes.register
+    def _deliver(self, op: ops.Deliver) -> list[Node]:
+        return [SpikeWriter(self.workspace, self.layout).deliver(op)]
+
+    @nodes.register
+    def _begin(self, op: ops.Begin) -> list[Node]:
+        rings = self.workspace.spikes.values() if op.reset else ()
+        emptied = (moving.fill(it, it.shape[0] * it.shape[1], it.shape[2], 0) for it in rings)
+        return [control.begin(op.reset), *emptied]
+
+    @nodes.register
+    def _finish(self, op: ops.Finish) -> list[Node]:
+        return [control.finish(op.learns)]
+
+    @nodes.register
+    def _load(self, op: ops.Load) -> list[Node]:
+        field, target = self.workspace.buffers["field", op.field], self._array(op.target)
+        timing = (op.first_step, op.frame_steps)
+        return [moving.load(target, target.shape[1], field, *field.shape[1:], *timing)]
+
+    @nodes.register
+    def _record(self, op: ops.Record) -> list[Node]:
+        probe, buffer = op.probe, self.workspace.buffers[op.probe]
+        elements = np.array([-1]) if probe.elements is None else probe.elements
+        source = (self._array(op.value), self._stride(op.value), elements.astype(np.int64))
+        pace = (probe.every_steps if probe.kind == "trace" else 0, probe.every_trials)
+        return [moving.record(buffer, *buffer.shape[1:], *source, *pace)]
+
+    @nodes.register
+    def _check(self, op: ops.Check) -> list[Node]:
+        assert isinstance(op.value, Slot)
+        values, number = self._array(op.value), self.workspace.checked[op.value]
+        layout = (values, values.shape[1], self._stride(op.value))
+        return [moving.check(*layout, self.real.type(op.limit), number, self.workspace.fault)]
+
+    @nodes.register
+    def _remember(self, op: ops.Remember) -> list[Node]:
+        ring, source = self.workspace.delay_lines[op.line], self._array(op.value)
+        return [
+            moving.remember(ring, *ring.shape[1:], source, self._stride(op.value), op.throughout)
+        ]
+
+    @nodes.register
+    def _recall(self, op: ops.Recall) -> list[Node]:
+        assert isinstance(op.value, Past)
+        ring = self.workspace.delay_lines[op.value]
+        return [moving.recall(ring, *ring.shape[1:], self._array(op.target))]
+
+    @nodes.register
+    def _inject(self, op: ops.Inject) -> list[Node]:
+        group = self.workspace.network.groups[op.target.owner]
+        assert group.given_spikes is not None
+        given = np.ascontiguousarray(group.given_spikes)
+        return [moving.inject(self._array(op.target), group.size, given, len(given))]
+
+    @nodes.register
+    def _fire(self, op: ops.Fire) -> list[Node]:
+        flags, ring = self._array(op.value), self.workspace.spikes[op.owner]
+        log = self.workspace.buffers.get(("spikes", op.owner), np.zeros((1, 0), np.int64))
+        source = (flags, flags.ctypes.data, flags.shape[1])
+        return [moving.fire(*source, ring, ring.shape[1], log, log[0].size)]
+
+    @nodes.register
+    def _stir(self, op: ops.Stir) -> list[Node]:
+        flat, batch = self.workspace.settling.ravel(), self.layout.batch
+        return [
+            moving.fill(flat, flat.size, 1, 0),
+            moving.fill(flat[c.MOVING :], batch, c.SETTLING, 1),
+        ]
+
+    @nodes.register
+    def _decide(self, op: ops.Decide) -> list[Node]:
+        return [moving.decide(self.workspace.settling, op.patience)]
+
+    @nodes.register
+    def _count_moving(self, op: ops.CountMoving) -> list[Node]:
+        return [moving.count_moving(self.workspace.settling)]

@@ -1,0 +1,178 @@
+"""Writes expressions as lines of scalar code, each in the outermost loop that can hold it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from netsim.engines.compiled.kernels.kernel import Kernel
+from netsim.engines.compiled.kernels.maths import FUNCTIONS
+from netsim.equations.functions import ARITHMETIC, COMPARISONS
+from netsim.equations.random import stream_key
+from netsim.equations.tree import Call, Expr, Num, Param, Random, is_call, walk
+from netsim.model.terms import MOVING, SAMPLE, TIME, At, CommonRandom, Index, Side, Slot
+from netsim.program.workspace import Workspace
+
+TOP, PER_SAMPLE, PER_ROW, PER_ELEMENT = range(4)
+Kind = Literal["float64", "float32", "bool"]
+_LITERALS = (0, 1, -1, 2, 0.5)
+_NUMPY_NAMES = {"int": "trunc"}
+
+
+@dataclass(frozen=True)
+class Value:
+    code: str
+    kind: Kind
+    level: int
+
+
+@dataclass(frozen=True)
+class Position:
+    """The code for the number of the element, and of a synapse's neurons with their loops."""
+
+    element: str
+    neurons: Mapping[Side, tuple[str, int]] = field(default_factory=dict)
+
+
+class Arithmetic:
+    """A value is in double precision until it meets a variable that is not."""
+
+    def __init__(
+        self, kernel: Kernel, workspace: Workspace, array_of: Callable[[Slot], np.ndarray]
+    ) -> None:
+        self.kernel, self.workspace, self.array_of = kernel, workspace, array_of
+        self.batched = workspace.batch > 1
+        self._lines: list[list[str]] = [[], [], [], []]
+        self._known: list[dict[str, str]] = [{}, {}, {}, {}]
+        self._arguments: dict[object, str] = {}
+        self._count = 0
+
+    def take(self, level: int) -> list[str]:
+        """The lines written so far for one loop, whose values are forgotten."""
+        lines, self._lines[level], self._known[level] = self._lines[level], [], {}
+        return lines
+
+    def argument(self, key: object, value: Callable[[], int | float | np.ndarray]) -> str:
+        if key not in self._arguments:
+            self._arguments[key] = self.kernel.argument(value())
+        return self._arguments[key]
+
+    def cell(self, slot: Slot, index: str) -> str:
+        name = self.argument(slot, lambda: self.array_of(slot))
+        if slot.per_sample and self.batched:
+            stride = self.argument(slot.owner, lambda: self.array_of(slot).shape[1])
+            name = self._named(f"shifted({name}, sample * {stride})", "bool", PER_SAMPLE).code
+        return f"{name}[{index}]"
+
+    def stored(self, expr: Expr, position: Position, slot: Slot) -> str:
+        """The code for a value that goes into a slot."""
+        dtype = self.workspace.network.dtype_of(slot).name
+        return self.converted(self.value(expr, position), "bool" if dtype == "uint8" else dtype)  # type: ignore[arg-type]
+
+    def value(self, root: Expr, position: Position) -> Value:
+        values: dict[Expr, Value] = {}
+        for node in walk([root], is_call):
+            if isinstance(node, Call):
+                values[node] = self._call(node, [values[item] for item in node.arguments])
+            elif isinstance(node, At):
+                values[node] = self._operand(node.term, *position.neurons[node.side])
+            else:
+                values[node] = self._operand(node, position.element, PER_ELEMENT)
+        return values[root]
+
+    def converted(self, value: Value, kind: Kind) -> str:
+        if value.kind == kind:
+            return value.code
+        if value.kind == "bool":
+            code = f"select({value.code}, np.{kind}(1), np.{kind}(0))"
+        else:
+            code = f"{value.code} != 0" if kind == "bool" else f"np.{kind}({value.code})"
+        return self._named(code, kind, value.level).code
+
+    def _named(self, code: str, kind: Kind, level: int) -> Value:
+        if code not in self._known[level]:
+            self._count += 1
+            self._known[level][code] = f"v{self._count}"
+            self._lines[level].append(f"v{self._count} = {code}")
+        return Value(self._known[level][code], kind, level)
+
+    def _operand(self, node: Expr, index: str, level: int) -> Value:
+        if isinstance(node, Num) and node.value in _LITERALS:
+            return Value(f"({node.value})", "float64", TOP)
+        if isinstance(node, Num | Param):
+            return Value(self.argument(node, lambda: float(node.value)), "float64", TOP)
+        if isinstance(node, Slot):
+            dtype = self.workspace.network.dtype_of(node).name
+            if dtype == "uint8":
+                return self._named(f"{self.cell(node, index)} != 0", "bool", level)
+            return self._named(self.cell(node, index), dtype, level)  # type: ignore[arg-type]
+        if isinstance(node, Index):
+            return self._named(f"np.float64(np.int32({index}))", "float64", level)
+        if isinstance(node, Random):
+            return self._draw(node, index)
+        return self._clock(node)
+
+    def _draw(self, node: Random, index: str) -> Value:
+        stream = self.argument(node, lambda: stream_key(0, node.stream))  # type: ignore[arg-type,return-value]
+        code = f"c.draw_key(context, {stream}, context[c.SAMPLE] + sample)"
+        key = self._named(code, "bool", PER_SAMPLE).code
+        index = "0" if isinstance(node, CommonRandom) else index
+        return self._named(f"random.uniform({key}, np.uint64({index}))", "float64", PER_ELEMENT)
+
+    def _clock(self, node: Expr) -> Value:
+        if node is TIME:
+            dt = self._operand(self.workspace.network.dt, "", TOP).code
+            return self._named(f"context[c.STEP] * {dt}", "float64", TOP)
+        if node is SAMPLE:
+            return self._named("np.float64(context[c.SAMPLE] + sample)", "float64", PER_SAMPLE)
+        if node is MOVING:
+            settling = self.argument(node, lambda: self.workspace.settling)
+            return self._named(
+                f"{settling}[sample * c.SETTLING + c.MOVING] != 0", "bool", PER_SAMPLE
+            )
+        return self._named("np.float64(context[c.UPDATES])", "float64", TOP)
+
+    def _call(self, node: Call, given: list[Value]) -> Value:
+        function, level = node.function, max(item.level for item in given)
+        if function in ("and", "or", "not"):
+            tests = [self.converted(item, "bool") for item in given]
+            joined = {"and": " & ", "or": " | "}.get(function, "").join(tests)
+            return self._named(f"not {joined}" if function == "not" else joined, "bool", level)
+        if function == "int" and given[0].kind == "bool":
+            return given[0]
+        numbers = given[1:] if function == "where" else given
+        kinds = {item.kind for item in numbers}
+        kind: Kind = "float32" if "float32" in kinds and function != "poisson" else "float64"
+        if kinds == {"bool"}:
+            kind = self.workspace.network.dtype.name  # type: ignore[assignment]
+        codes = [self.converted(item, kind) for item in numbers]
+        if function == "where":
+            codes.insert(0, self.converted(given[0], "bool"))
+        return self._named(
+            _spelled(node, codes, kind), "bool" if function in COMPARISONS else kind, level
+        )
+
+
+def _spelled(node: Call, codes: list[str], kind: Kind) -> str:
+    function, listed = node.function, ", ".join(codes)
+    match function, node.arguments:
+        case "**", (_, Num(power)) if power in (2, 3, 4):
+            return " * ".join([codes[0]] * int(power))
+        case "**", (_, Num(0.5)):
+            return f"np.sqrt({codes[0]})"
+        case "neg", _:
+            return f"-{codes[0]}"
+        case "where", _:
+            return f"select({listed})"
+        case "maximum" | "minimum", _:
+            # Written so that a NaN in the first argument comes through.
+            order = "<" if function == "maximum" else ">"
+            return f"select({codes[0]} {order} {codes[1]}, {codes[1]}, {codes[0]})"
+        case "poisson", _:
+            return f"maths.poisson({listed})"
+    if function in ARITHMETIC or function in COMPARISONS:
+        return f"{codes[0]} {function} {codes[1]}"
+    if f"{function}_{kind}" in FUNCTIONS:
+        return f"{function}_{kind}({listed})"
+    return f"np.{_NUMPY_NAMES.get(function, function)}({listed})"

@@ -1,0 +1,143 @@
+"""Kernels that run other kernels: sequences, steps, tiles and threads."""
+
+from typing import Any
+
+from netsim.engines.compiled.kernels import context as share
+from netsim.engines.compiled.kernels.intrinsics import (
+    WITHOUT_DENORMALS,
+    acquire,
+    call_plain,
+    invoke,
+    raise_to,
+    shifted,
+    swap_float_mode,
+)
+from netsim.engines.compiled.kernels.kernel import template
+from netsim.program import counters as c
+
+
+@template
+def repeat(
+    context: Any, body: Any, idle: Any, steps: Any, tick: int, fault: Any, settling: Any
+) -> None:
+    """With `tick` 1 this runs steps of time, with 2 it also settles, and with 0 it only repeats."""
+    for done in range(steps[0]):
+        chosen = body
+        if tick == 2:
+            chosen = idle
+            for sample in range(context[share.FIRST], context[share.STOP]):
+                if settling[sample * c.SETTLING + c.MOVING]:
+                    chosen = body
+        position = 0
+        while chosen[position]:
+            invoke(chosen[position], context)
+            position += 1
+        if fault[c.FAULT_CHECK]:
+            break
+        if tick:
+            # With nothing to do, the rest of the time can pass at once.
+            passed = 1 if position else steps[0] - done
+            context[c.STEP] += passed
+            context[c.TRIAL_STEP] += passed
+            if not position:
+                break
+
+
+@template
+def when(context: Any, body: Any, every_steps: int, every_trials: int) -> None:
+    if c.is_due(context, every_steps, every_trials):
+        invoke(body, context)
+
+
+@template
+def begin(context: Any, reset: int) -> None:
+    c.begin_batch(context, reset)
+    context[share.STOP] = context[c.COUNT]
+
+
+@template
+def finish(context: Any, learns: int) -> None:
+    context[c.BATCH] += 1
+    context[c.UPDATES] += learns
+
+
+@template
+def row_tiles(context: Any, body: Any, tiles: int) -> None:
+    low, high = context[share.LOW], context[share.HIGH]
+    width = (high - low) // tiles
+    for tile in range(tiles):
+        context[share.LOW] = low + tile * width
+        context[share.HIGH] = high if tile == tiles - 1 else low + (tile + 1) * width
+        invoke(body, context)
+    context[share.LOW] = low
+
+
+@template
+def sample_tiles(context: Any, body: Any, tile: int, dense_tile: int) -> None:
+    """Each tile goes through the same stretch of time."""
+    first, stop = context[share.FIRST], context[share.STOP]
+    step, trial_step = context[c.STEP], context[c.TRIAL_STEP]
+    context[share.CROWDED], context[share.STOP] = 0, first
+    while context[share.STOP] < stop:
+        context[share.FIRST] = context[share.STOP]
+        context[share.STOP] = min(context[share.FIRST] + tile, stop)
+        context[c.STEP], context[c.TRIAL_STEP] = step, trial_step
+        invoke(body, context)
+        if context[share.CROWDED] > 0:
+            tile = dense_tile
+    context[share.FIRST] = first
+
+
+@template
+def fork(context: Any, body: Any, board: Any, threads: int, by_samples: int, give_way: int) -> None:
+    """A share that no other thread has taken yet is done here, so a busy machine stalls nothing."""
+    job = board[share.OFFERED] + 1
+    board[share.OFFERED] = job
+    for thread in range(threads - 1, -1, -1):
+        own = shifted(board, (threads + thread) * share.SIZE)
+        for entry in range(share.SIZE):
+            own[entry] = context[entry]
+        own[share.THREAD] = thread
+        if by_samples:
+            own[share.FIRST] = (context[c.COUNT] * thread + threads - 1) // threads
+            own[share.STOP] = (context[c.COUNT] * (thread + 1) + threads - 1) // threads
+        else:
+            own[share.LOW] = share.WHOLE * thread // threads
+            own[share.HIGH] = share.WHOLE * (thread + 1) // threads
+        if thread:
+            board[thread * share.SIZE + share.JOB] = body
+            raise_to(board, thread * share.SIZE + share.OFFERED, job)
+    for thread in range(threads):
+        row, spins = thread * share.SIZE, 0
+        if thread == 0 or raise_to(board, row + share.TAKEN, job) < job:
+            invoke(body, shifted(board, threads * share.SIZE + row))
+            continue
+        while acquire(board, row + share.DONE) < job:
+            spins += 1
+            if spins > share.SPINS:
+                call_plain(give_way)
+    context[c.STEP] = board[threads * share.SIZE + c.STEP]
+    context[c.TRIAL_STEP] = board[threads * share.SIZE + c.TRIAL_STEP]
+
+
+@template
+def serve(context: Any, board: Any, row: int, give_way: int) -> None:
+    """A helper thread's whole life."""
+    seen = spins = 0
+    while not acquire(board, share.ENDED):
+        job = acquire(board, row + share.OFFERED)
+        spins += 1
+        if job > seen:
+            if raise_to(board, row + share.TAKEN, job) < job:
+                invoke(board[row + share.JOB], context)
+                raise_to(board, row + share.DONE, job)
+            seen, spins = job, 0
+        elif spins > share.SPINS:
+            call_plain(give_way)
+
+
+@template
+def enter(context: Any, body: Any) -> None:
+    mode = swap_float_mode(WITHOUT_DENORMALS)
+    invoke(body, context)
+    swap_float_mode(mode)

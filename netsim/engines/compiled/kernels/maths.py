@@ -1,0 +1,129 @@
+"""Elementary functions without branches or library calls, so that loops over them vectorise.
+
+Each is within a few units in the last place of NumPy's.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from netsim.engines.compiled.kernels.intrinsics import reinterpret, select
+
+# Reassociation would undo the careful order of these sums, so only fused multiply-adds are allowed.
+_inlined = njit(
+    forceinline=True,
+    fastmath={"contract"},
+    error_model="numpy",
+    no_cpython_wrapper=True,
+    no_cfunc_wrapper=True,
+)
+
+
+def _polynomial(real: Any, coefficients: list[float]) -> Any:
+    """c0 + c1 x + c2 x**2 + ..., by Horner's rule."""
+    descending = tuple(real(it) for it in reversed(coefficients))
+
+    @_inlined
+    def evaluate(x: Any) -> Any:
+        total = descending[0]
+        for index in range(1, len(descending)):
+            total = total * x + descending[index]
+        return total
+
+    return evaluate
+
+
+def _exponentials(real: Any, integer: Any) -> dict[str, Callable[..., Any]]:
+    info, is_double = np.finfo(real), real is np.float64
+    bits, bias = integer(info.nmant), integer(info.maxexp - 1)
+    zero, one, two = real(0), real(1), real(2)
+    rounder, log2_e = real(1.5 * 2.0**info.nmant), real(1 / math.log(2))
+    # ln 2 in two parts, the first so short that its whole multiples are exact.
+    ln2_high, ln2_low = real(0.693145751953125), real(1.4286068203094172321e-06)
+    widest, saturated = real(1.1 * math.log(2) * info.maxexp), real(40)
+    series = _polynomial(real, [1 / math.factorial(n) for n in range(2, 14 if is_double else 8)])
+
+    @_inlined
+    def reduced(x: Any, low: Any, high: Any) -> Any:
+        """Two powers of 2 and a small p, with exp(x) their product times 1 + p."""
+        x = select(x < low, low, select(x > high, high, x))
+        rounded = x * log2_e + rounder
+        whole, power = rounded - rounder, reinterpret(rounded) - reinterpret(rounder)
+        rest = x - whole * ln2_high - whole * ln2_low
+        half = np.int32(power) >> 1
+        first = reinterpret(integer((half + bias) << bits))
+        second = reinterpret(integer((power - half + bias) << bits))
+        return first, second, rest + rest * rest * series(rest)
+
+    @_inlined
+    def exp(x: Any) -> Any:
+        first, second, small = reduced(x, -widest, widest)
+        return (first + first * small) * second
+
+    @_inlined
+    def expm1(x: Any) -> Any:
+        first, second, small = reduced(x, -saturated, widest)
+        near = first * second * small + (first * second - one)
+        return select(x > saturated, (first + first * small) * second, near)
+
+    @_inlined
+    def tanh(x: Any) -> Any:
+        first, second, small = reduced(x * two, -saturated, saturated)
+        grown = first * second * small + (first * second - one)
+        return grown / (grown + two)
+
+    @_inlined
+    def exprel(x: Any) -> Any:
+        return select(x == zero, one, expm1(x) / x)
+
+    return {"exp": exp, "expm1": expm1, "tanh": tanh, "exprel": exprel}
+
+
+def _others(real: Any, integer: Any) -> dict[str, Callable[..., Any]]:
+    info, is_double = np.finfo(real), real is np.float64
+    bits, root_half = integer(info.nmant), real(math.sqrt(0.5)).view(integer)
+    zero, one, half, quarter = real(0), real(1), real(0.5), real(0.25)
+    ln2, turn, infinity, nan = real(math.log(2)), real(2 * math.pi), real(np.inf), real(np.nan)
+    odd = _polynomial(real, [2 / (2 * n + 1) for n in range(11 if is_double else 5)])
+    terms = range(11 if is_double else 7)
+    sine = _polynomial(real, [(-1) ** n / math.factorial(2 * n + 1) for n in terms])
+
+    @_inlined
+    def log(x: Any) -> Any:
+        power = integer(reinterpret(x) - root_half) >> bits
+        near_one = reinterpret(integer(reinterpret(x) - (power << bits)))
+        ratio = (near_one - one) / (near_one + one)
+        found = real(np.int32(power)) * ln2 + ratio * odd(ratio * ratio)
+        special = select(x == zero, -infinity, select(x < zero, nan, x))
+        return select((x > zero) & (x < infinity), found, special)
+
+    @_inlined
+    def cos_of_turns(turns: Any) -> Any:
+        angle = (abs(turns - half) - quarter) * turn
+        return angle * sine(angle * angle)
+
+    return {"log": log, "cos_of_turns": cos_of_turns}
+
+
+@_inlined
+def poisson(mean: float, quantile: float) -> float:
+    """By inversion, starting where the lower tail stops mattering."""
+    if not 0 < mean < 1e15:
+        return 0.0 if mean == 0 else math.nan
+    count = np.floor(max(mean - 9 * math.sqrt(mean), 0.0))
+    total = term = math.exp(count * math.log(mean) - mean - math.lgamma(count + 1))
+    while total < quantile and (count < mean or term > 1e-20):
+        count += 1
+        term *= mean / count
+        total += term
+    return count
+
+
+FUNCTIONS = {
+    f"{name}_{real.__name__}": function
+    for real, integer in ((np.float64, np.int64), (np.float32, np.int32))
+    for name, function in (_exponentials(real, integer) | _others(real, integer)).items()
+}

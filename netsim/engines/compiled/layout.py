@@ -1,0 +1,47 @@
+"""The sizes and wirings that the optimiser plans for, with the synapse sets that it adds."""
+
+import numpy as np
+
+from netsim.model.instance import Instance
+from netsim.model.terms import Side
+from netsim.model.wiring import Wiring, in_modules
+
+
+class Layout:
+    def __init__(self, instance: Instance, batch: int) -> None:
+        self.instance, self.network, self.batch = instance, instance.network, batch
+        self.sides = dict(self.network.sides)
+        self.folded: dict[str, tuple[str, str]] = {}
+        """Each added set, with the two that it stands for, in the signal's order."""
+        self._wirings: dict[str, Wiring] = {}
+
+    def wiring(self, name: str) -> Wiring:
+        return self._wirings.get(name) or self.instance.wiring(name)
+
+    def size(self, owner: str) -> int:
+        return self.wiring(owner).count if owner in self.sides else self.instance.size(owner)
+
+    def rows(self, owner: str) -> str:
+        """The group along which work on a group or a synapse set can be divided."""
+        return self.sides[owner][self.wiring(owner).outer] if owner in self.sides else owner
+
+    def modules(self, name: str) -> int:
+        """How many equal all-to-all modules a set consists of; 0 if it is anything else."""
+        wiring = self.wiring(name)
+        if wiring.inner is not None:
+            return 0
+        count = len(wiring.blocks)
+        if any(size % count for size in wiring.sizes.values()):
+            return 0
+        regular = in_modules(wiring.sizes, wiring.outer, count).blocks
+        return count if np.array_equal(wiring.blocks, regular) else 0
+
+    def add_folded(self, first: str, second: str, sender: str, receiver: str, modules: int) -> str:
+        name = f"{sender} through {first} and {second} to {receiver}"
+        sides: dict[Side, str] = {"pre": sender, "post": receiver}
+        self.sides[name], self.folded[name] = sides, (first, second)
+        # A row for each sender, so that silent ones can be skipped.
+        self._wirings[name] = in_modules(
+            {s: self.size(g) for s, g in sides.items()}, "pre", modules
+        )
+        return name

@@ -1,0 +1,1 @@
+"""Rewrites that leave results the same to rounding. Each can be switched off by its name."""

@@ -1,0 +1,185 @@
+"""Divides work among threads, and into tiles that stay in cache: `threads` and `tile`."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from netsim.engines.compiled.layout import Layout
+from netsim.engines.compiled.passes.fusing import Loop, Matrices, MatrixMean, MatrixSum
+from netsim.equations.tree import Call, Expr
+from netsim.model.terms import At, Slot
+from netsim.program import ops
+from netsim.program.flattening import inputs
+from netsim.program.ops import Block, Op, Ops, Program, Repeat, Store
+
+# Work is counted in simple operations on one value. Less than this is not worth waking a thread.
+MIN_THREADED_WORK = 150_000
+SLOW_FUNCTION_WORK = 12
+ROW_TILE_BYTES = 16_384
+SAMPLE_TILE_BYTES = 200_000
+# BLAS repacks the weights for each call, which takes about this many samples to pay off.
+BLAS_SAMPLES = 32
+CACHE_BYTES = 400_000
+_FAST = {
+    "+",
+    "-",
+    "*",
+    "neg",
+    "where",
+    "maximum",
+    "minimum",
+    "abs",
+    "and",
+    "or",
+    "<",
+    ">",
+    "<=",
+    ">=",
+}
+
+
+@dataclass(frozen=True)
+class ByRows(Block):
+    """The body for one range of a group's neurons after another, or side by side."""
+
+    threads: int
+    tiles: int
+    partial: tuple[Slot, ...]
+    """Sums into the other side: each thread adds up its own, and they are gathered at the end."""
+
+
+@dataclass(frozen=True)
+class BySamples(Block):
+    """The body for some of the samples at a time."""
+
+    threads: int
+    tile: int
+    dense_tile: int
+    """The tile to go on with, if the first sample shows that too few neurons are silent."""
+
+
+def divide(program: Program, layout: Layout, threads: int, without: Collection[str]) -> Program:
+    divider = _Divider(layout, 1 if "threads" in without else threads, "tile" not in without)
+    return replace(program.with_blocks(divider.block), prepare=divider.sequence(program.prepare))
+
+
+def work(op: Op, layout: Layout) -> float:
+    if isinstance(op, Matrices):
+        store = op.body[0]
+        assert isinstance(store, Store)
+        depth = layout.batch if isinstance(op, MatrixSum | MatrixMean) else 100
+        return layout.size(store.owner) * depth / 2
+    if isinstance(op, Block):
+        return sum(work(inner, layout) for inner in op.body)
+    if not isinstance(op, ops.Valued):
+        return 0
+    calls = op.value.find(Call)
+    each = 2 + sum(1 if it.function in _FAST else SLOW_FUNCTION_WORK for it in calls)
+    per_sample = any(
+        it.per_sample for it in (*op.value.find(Slot), *op.writes) if isinstance(it, Slot)
+    )
+    return each * layout.size(op.owner) * (layout.batch if per_sample else 1)
+
+
+@dataclass(frozen=True)
+class _Divider:
+    layout: Layout
+    threads: int
+    tiling: bool
+
+    def block(self, block: Block) -> Block:
+        if isinstance(block, Repeat):
+            block = replace(block, prepare=self.sequence(block.prepare))
+            if by_samples := self._by_samples(block):
+                return by_samples
+        return replace(block, body=self.sequence(block.body))
+
+    def _by_samples(self, block: Repeat) -> BySamples | None:
+        """Samples that share no changing value can each go through all the steps alone."""
+        layout, itemsize = self.layout, self.layout.network.dtype.itemsize
+        written = [it for it in block.writes if isinstance(it, Slot)]
+        if layout.batch == 1 or not all(it.per_sample for it in written):
+            return None
+        products = [op for op in block.body if isinstance(op, MatrixSum)]
+        held = sum(layout.size(it.owner) for it in {op.weights for op in products}) * itemsize
+        skips = self.tiling and any(op.skips_silent for op in products)
+        if not skips and held > CACHE_BYTES and layout.batch < BLAS_SAMPLES * self.threads:
+            return None
+        each = sum(layout.size(it.owner) for it in set(written)) * itemsize
+        tile = max(SAMPLE_TILE_BYTES // max(each, 1), 4 * BLAS_SAMPLES if products else 1)
+        if block.idle is not None and not products:
+            tile = 1  # Each then stops as soon as it has settled.
+        tile = tile if self.tiling else layout.batch
+        threads = self.threads if work(block, layout) * block.steps >= MIN_THREADED_WORK else 1
+        return BySamples((block,), threads, 1 if skips else tile, tile)
+
+    def sequence(self, given: Ops) -> Ops:
+        done: list[Op] = []
+        run: list[Op] = []
+        for op in given:
+            if run and not self._extends(run, op):
+                done += self._region(run)
+                run = []
+            if self._rows(op):
+                run.append(op)
+            elif isinstance(op, Loop) and self._threads_for([op]) > 1:
+                done.append(BySamples((op,), self.threads, self.layout.batch, self.layout.batch))
+            else:
+                done.append(op)
+        return (*done, *self._region(run))
+
+    def _threads_for(self, run: list[Op]) -> int:
+        enough = sum(work(op, self.layout) for op in run) >= MIN_THREADED_WORK
+        return self.threads if enough else 1
+
+    def _rows(self, op: Op) -> str | None:
+        """The group along which an op can be divided."""
+        if isinstance(op, MatrixSum):
+            return next(it.owner for it in op.writes if isinstance(it, Slot))
+        if not isinstance(op, Loop | Matrices) or (
+            isinstance(op, Loop) and op.batched and self._partial(op)
+        ):
+            return None
+        store = op.body[0]
+        assert isinstance(store, Store)
+        return self.layout.rows(store.owner)
+
+    def _partial(self, op: Op) -> list[Slot]:
+        sums = [it for it in op.body if isinstance(it, ops.Sum)] if isinstance(op, Loop) else []
+        return [it.target for it in sums if it.side != self.layout.wiring(it.owner).outer]
+
+    def _read_whole(self, op: Op) -> set[Expr]:
+        """What an op reads beyond its own range of rows."""
+        if not isinstance(op, Loop):
+            return set(inputs(op))
+        if op.owner not in self.layout.sides:
+            return set()
+        outer = self.layout.wiring(op.owner).outer
+        return {it.term for it in inputs(op) if isinstance(it, At) and it.side != outer}
+
+    def _extends(self, run: list[Op], op: Op) -> bool:
+        if self._rows(op) != self._rows(run[0]):
+            return False
+        both = [*run, op]
+        written = {target for it in both for target in it.writes}
+        partial = [slot for it in both for slot in self._partial(it)]
+        unfinished = any(slot in inputs(it) for it in both for slot in partial)
+        crosses = any(written & self._read_whole(it) for it in both)
+        return not unfinished and not crosses and len(set(partial)) == len(partial)
+
+    def _region(self, run: list[Op]) -> list[Op]:
+        passes = Counter(
+            op.owner for op in run if isinstance(op, Loop) and op.owner in self.layout.sides
+        )
+        threads, tiles = self._threads_for(run), 1
+        if self.tiling and self.layout.batch == 1 and all(isinstance(op, Loop) for op in run):
+            # A few rows of weights are then still in cache when the second pass needs them.
+            revisited = sum(self.layout.size(name) for name, count in passes.items() if count > 1)
+            tiles = revisited * self.layout.network.dtype.itemsize // ROW_TILE_BYTES
+            rows = self.layout.size(str(self._rows(run[0]))) if run else 0
+            tiles = max(min(tiles, rows // 4) // threads, 1)
+        if threads == 1 and tiles <= 2:
+            return run
+        return [
+            ByRows(tuple(run), threads, tiles, tuple(s for op in run for s in self._partial(op)))
+        ]

@@ -1,0 +1,85 @@
+"""Splits a synapse's term into products of a source part, a target part and a part of its own."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from netsim.equations.tree import ONE, Call, Expr, Num, Param, call, is_call, rewrite, walk
+from netsim.model.terms import At, Clock, Side
+
+# Beyond this, passes over the matrix cost more than working the term out as it stands.
+MAX_PRODUCTS = 6
+Reach = Literal["scalar", "pre", "post", "own"]
+
+
+@dataclass(frozen=True)
+class Product:
+    scalar: Expr = ONE
+    pre: Expr = ONE
+    post: Expr = ONE
+    own: Expr = ONE
+    """Whatever needs the synapse itself, or both of its neurons at once."""
+
+    def side(self, side: Side) -> Expr:
+        return self.pre if side == "pre" else self.post
+
+    def combined(self, function: str, other: "Product") -> "Product":
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Product(*(call(function, mine, theirs) for mine, theirs in pairs))
+
+
+def reaches(root: Expr) -> dict[Expr, Reach]:
+    """What each node of a synapse's expression depends on."""
+    found: dict[Expr, Reach] = {}
+    for node in walk([root], is_call):
+        if isinstance(node, Call):
+            kinds = {found[item] for item in node.arguments} - {"scalar"}
+            found[node] = "own" if len(kinds) > 1 else kinds.pop() if kinds else "scalar"
+        elif isinstance(node, At):
+            found[node] = node.side
+        else:
+            found[node] = "scalar" if isinstance(node, Num | Param | Clock) else "own"
+    return found
+
+
+def products(term: Expr) -> list[Product]:
+    """Products that add up to the term, however it was spelled."""
+    reach = reaches(term)
+    found: dict[Expr, list[Product]] = {}
+    for node, kind in reach.items():
+        split = None
+        if kind == "own" and isinstance(node, Call) and _has_sides(node):
+            split = _split(node, [found[item] for item in node.arguments])
+        whole = [Product(**{kind: node})]
+        found[node] = split if split and len(split) <= MAX_PRODUCTS else whole
+    return found[term]
+
+
+def _has_sides(node: Expr) -> bool:
+    return any(isinstance(item, At | Param | Clock | Num) for item in walk([node], is_call))
+
+
+def _split(node: Call, parts: list[list[Product]]) -> list[Product] | None:
+    minus = Product(scalar=Num(-1.0))
+    match node.function, parts:
+        case "+", [left, right]:
+            return left + right
+        case "-", [left, right]:
+            return left + [minus.combined("*", item) for item in right]
+        case "neg", [only]:
+            return [minus.combined("*", item) for item in only]
+        case "*", [left, right]:
+            return [a.combined("*", b) for a in left for b in right]
+        case "/", [left, [divisor]]:
+            return [item.combined("/", divisor) for item in left]
+        case "/", [left, _]:
+            return [item.combined("/", Product(own=node.arguments[1])) for item in left]
+        # The square of a sum is not multiplied out, as its terms could cancel badly.
+        case "**", [[base], [Product(scalar=Num(power) as exponent)]] if power.is_integer():
+            if node.arguments[1] is exponent:
+                return [base.combined("**", Product(*[exponent] * 4))]
+    return None
+
+
+def off_side(expr: Expr) -> Expr:
+    """A part that reads one side only, as that side's group would write it."""
+    return rewrite(expr, lambda node: node.term if isinstance(node, At) else node, is_call)

@@ -1,0 +1,160 @@
+"""Groups operations into kernels: one loop for all that walk the same neurons or synapses."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from netsim.engines.compiled.layout import Layout
+from netsim.engines.compiled.passes.folding import Chain, may_be_silent, weights_and_signal
+from netsim.equations.tree import Call, Expr
+from netsim.model.terms import At, Slot
+from netsim.program import ops
+from netsim.program.flattening import inputs
+from netsim.program.ops import Block, Op, Ops, Program, Repeat, Store, each_op
+
+# Below this many multiplications a call to BLAS costs more than it saves.
+MIN_BLAS_WORK = 2000
+# Longer loops run out of registers, and LLVM gives up on vectorising them.
+MAX_FUSED = 12
+LOOK_BACK = 40
+# These have no effect beyond the slots that they declare, so others may move past them.
+_TRANSPARENT = (Store, ops.Load, ops.Record, ops.Check)
+
+
+@dataclass(frozen=True)
+class Loop(Block):
+    """One pass over an owner's elements that does all of the body for each."""
+
+    owner: str
+    batched: bool
+
+
+@dataclass(frozen=True)
+class Matrices(Block):
+    """The one op in the body is a product of matrices."""
+
+
+@dataclass(frozen=True)
+class MatrixSum(Matrices):
+    weights: Slot
+    signal: Slot
+    skips_silent: bool
+
+
+@dataclass(frozen=True)
+class MatrixMean(Matrices):
+    pre: Slot
+    post: Slot
+
+
+@dataclass(frozen=True)
+class MatrixChain(Matrices):
+    pass
+
+
+def fuse(program: Program, layout: Layout, without: Collection[str]) -> Program:
+    all_ops = each_op((*program.prepare, *program.blocks))
+    definitions = {op.target: op.value for op in all_ops if isinstance(op, ops.Assign)}
+    fuser = _Fuser(layout, without, definitions)
+    return replace(program.with_blocks(fuser.block), prepare=fuser.sequence(program.prepare))
+
+
+@dataclass(frozen=True)
+class _Fuser:
+    layout: Layout
+    without: Collection[str]
+    definitions: Mapping[Slot, Expr]
+
+    def block(self, block: Block) -> Block:
+        if isinstance(block, Repeat):
+            idle = block.idle and self.sequence(block.idle)
+            block = replace(block, prepare=self.sequence(block.prepare), idle=idle)
+        return replace(block, body=self.sequence(block.body))
+
+    def sequence(self, given: Ops) -> Ops:
+        done: list[Op] = []
+        for op in given:
+            if isinstance(op, Block):
+                done.append(self.block(op))
+            elif not isinstance(op, ops.Assign | ops.Sum | ops.Mean):
+                done.append(op)
+            elif product := self._as_matrices(op):
+                done.append(product)
+            else:
+                batched = self.layout.batch > 1 and (
+                    op.target.per_sample or isinstance(op, ops.Mean)
+                )
+                self._place(Loop((op,), op.owner, batched), done)
+        return tuple(done)
+
+    def _place(self, loop: Loop, done: list[Op]) -> None:
+        """Join the latest loop over the same elements, if nothing in between is in the way."""
+        reads, writes = set(inputs(loop)), set(loop.writes)
+        for back, earlier in enumerate(reversed(done[-LOOK_BACK:]), start=1):
+            if "fuse" not in self.without and isinstance(earlier, Loop) and _joins(earlier, loop):
+                done[-back] = replace(earlier, body=earlier.body + loop.body)
+                return
+            movable = isinstance(earlier, (Loop, Matrices, *_TRANSPARENT))
+            if (
+                not movable
+                or (reads | writes) & set(earlier.writes)
+                or writes & set(inputs(earlier))
+            ):
+                break
+        done.append(loop)
+
+    def _as_matrices(self, op: Store) -> Op | None:
+        if isinstance(op.value, Chain):
+            return MatrixChain((op,))
+        if op.owner not in self.layout.sides or "blas" in self.without:
+            return None
+        wiring, batch = self.layout.wiring(op.owner), self.layout.batch
+        if wiring.inner is not None or batch * wiring.count < MIN_BLAS_WORK * len(wiring.blocks):
+            return None
+        match op:
+            case ops.Mean(value=Call("*", (At(Slot() as pre, "pre"), At(Slot() as post, "post")))):
+                if _are_real(pre, post) and pre.per_sample and post.per_sample:
+                    return MatrixMean((op,), pre, post)
+            case ops.Sum(side=side) if factors := weights_and_signal(op.value, side):
+                weights, signal = factors
+                if isinstance(weights, Slot) and isinstance(signal, Slot) and _are_real(*factors):
+                    skips = "skip" not in self.without and side != wiring.outer
+                    skips = skips and may_be_silent(self.definitions.get(signal, signal))
+                    # One sample's pass is better fused with the others over the same weights.
+                    alone = skips and op.owner in self.layout.folded
+                    if signal.per_sample and (batch > 1 or alone):
+                        return MatrixSum((op,), weights, signal, skips)
+        return None
+
+
+def _are_real(*slots: Expr) -> bool:
+    return all(isinstance(slot, Slot) and slot.storage == "real" for slot in slots)
+
+
+def _joins(earlier: Loop, loop: Loop) -> bool:
+    if (earlier.owner, earlier.batched) != (loop.owner, loop.batched):
+        return False
+    both = (*earlier.body, *loop.body)
+    # A sum is whole only once its loop ends, and a mean's loop covers all the samples.
+    sums = {op.target for op in earlier.body if isinstance(op, ops.Sum)}
+    rewritten = isinstance(loop.body[0], ops.Sum) and set(loop.writes) & {*inputs(earlier), *sums}
+    has_mean = any(isinstance(op, ops.Mean) for op in both)
+    return (
+        len(both) <= MAX_FUSED and not has_mean and not rewritten and sums.isdisjoint(inputs(loop))
+    )
+
+
+def needed_slots(roots: Iterable[Op]) -> set[Expr]:
+    """Slots that something reads from memory. The rest live in registers within their loops."""
+    needed: set[Expr] = set()
+    for op in roots:
+        if isinstance(op, Loop):
+            written: set[Expr] = set()
+            for inner in op.body:
+                needed |= set(inputs(inner)) - written
+                written.update(inner.writes)
+        elif isinstance(op, Block):
+            extra = (*op.prepare, *(op.idle or ())) if isinstance(op, Repeat) else ()
+            needed |= needed_slots((*op.body, *extra))
+        else:
+            needed.update(inputs(op))
+    return needed

@@ -1,0 +1,229 @@
+"""Rewrites expressions into the forms that have fast kernels: `split`, `fold`, `hoist`, `invert`."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from netsim.engines.compiled.layout import Layout
+from netsim.engines.compiled.passes.factors import Product, off_side, products, reaches
+from netsim.engines.compiled.passes.folding import fold, is_steady
+from netsim.equations.tree import (
+    ONE,
+    ZERO,
+    Call,
+    Expr,
+    Num,
+    Param,
+    add_all,
+    call,
+    is_call,
+    operands,
+    rewrite,
+    walk,
+)
+from netsim.model.terms import (
+    SIDES,
+    At,
+    Average,
+    Clock,
+    Kept,
+    Side,
+    Slot,
+    Total,
+    is_per_sample,
+    on_side,
+    opposite,
+)
+from netsim.program import ops
+from netsim.program.ops import Block, Op, Program, Repeat
+
+_CHEAP = {"+", "-", "*", "neg"}
+
+
+def reshape(program: Program, layout: Layout, without: Collection[str]) -> Program:
+    in_trial = frozenset(target for block in program.trial for target in block.writes)
+
+    def for_block(block: Block) -> Block:
+        steps = block.steps if isinstance(block, Repeat) else 1
+        changing = frozenset(block.writes) if steps > 1 else in_trial
+        uses = steps * program.stage.batch if steps > 1 else program.stage.trials
+        return _Reshaper(layout, without, changing, uses, steps > 1).block(block)
+
+    return program.with_blocks(for_block)
+
+
+@dataclass(frozen=True)
+class _Reshaper:
+    layout: Layout
+    without: Collection[str]
+    changing: frozenset[Expr]
+    uses: int
+    """How often a value is read while it stays the same."""
+    stepping: bool
+
+    def block(self, block: Block) -> Block:
+        return block.mapped(self._op)
+
+    def _op(self, op: Op) -> Op:
+        if isinstance(op, Block):
+            return self.block(op)
+        # A spike touches few elements, so work done for all of them ahead would be wasted.
+        return op.changed(self._sums if isinstance(op, ops.Triggered) else self._value)
+
+    def _sums(self, value: Expr, owner: str) -> Expr:
+        def change(node: Expr) -> Expr:
+            if isinstance(node, Total):
+                return self._total(node)
+            is_wide = isinstance(node, Average) and node.owner in self.layout.sides
+            return self._average(node) if is_wide and isinstance(node, Average) else node
+
+        return rewrite(value, change)
+
+    def _value(self, value: Expr, owner: str) -> Expr:
+        value = self._sums(value, owner)
+        if owner in self.layout.sides:
+            return self._per_synapse(value, owner)
+        return self._tuned(value, owner)
+
+    def _tuned(self, value: Expr, owner: str) -> Expr:
+        if self.stepping and "invert" not in self.without:
+            value = _without_division(value)
+        return value if "hoist" in self.without or self.uses == 1 else self._hoisted(value, owner)
+
+    def _hoisted(self, value: Expr, owner: str) -> Expr:
+        """Keep the largest parts that do not change, where reading them back is less work."""
+
+        def pays(node: Expr) -> bool:
+            if not isinstance(node, Call) or not is_steady(node, self.changing):
+                return False
+            arrays = [it for it in operands(node) if not isinstance(it, Num | Param | Clock)]
+            dear = any(
+                isinstance(it, Call) and it.function not in _CHEAP for it in walk([node], is_call)
+            )
+            own = [it for it in arrays if not isinstance(it, At)]
+            if owner in self.layout.sides:
+                return reaches(node)[node] == "own" and (
+                    len(own) > 1 or (dear and node.function not in _CHEAP)
+                )
+            return len(arrays) > 1 or (dear and bool(arrays))
+
+        return rewrite(
+            value, lambda n: Kept(n, owner) if pays(n) else n, lambda n: is_call(n) and not pays(n)
+        )
+
+    def _kept(self, value: Expr, group: str) -> Expr:
+        """A group's expression in an array of its own."""
+        return (
+            value
+            if not is_call(value) and not isinstance(value, Num | Param | Clock)
+            else Kept(self._tuned(value, group), group)
+        )
+
+    def _lifted(self, value: Expr, owner: str) -> Expr:
+        """Work out what depends on one neuron once for that neuron, not at each of its synapses."""
+        reach, outer = reaches(value), self.layout.wiring(owner).outer
+
+        def lift(node: Expr) -> Expr:
+            side = reach.get(node)
+            if side not in SIDES or not is_call(node):
+                return node
+            # The kernel works out a row's part once a row anyway.
+            group = self.layout.sides[owner][side]  # type: ignore[index]
+            return (
+                node
+                if side == outer and len(operands(node)) < 4
+                else At(self._kept(off_side(node), group), side)
+            )
+
+        return rewrite(value, lift, lambda node: is_call(node) and reach[node] == "own")
+
+    def _per_synapse(self, value: Expr, owner: str) -> Expr:
+        if "split" in self.without:
+            return self._tuned(value, owner)
+        outer = self.layout.wiring(owner).outer
+        parts = products(value)
+        if 1 < len(parts) <= 3:
+            # Keep the first part, often the weight itself, apart from its small change.
+            first, *rest = (
+                (it.scalar * it.side(outer)) * (it.side(opposite(outer)) * it.own) for it in parts
+            )
+            value = first + add_all(rest)
+        return self._tuned(self._lifted(value, owner), owner)
+
+    def _total(self, total: Total) -> Expr:
+        name, side, other = total.synapses, total.side, opposite(total.side)
+        parts = products(total.term)
+        if "split" in self.without or (
+            len(parts) > 1 and any(is_per_sample(it.own) for it in parts)
+        ):
+            return Total(self._per_synapse(total.term, name), name, side)
+        sent: dict[tuple[Expr, Expr], list[Product]] = {}
+        for part in parts:
+            sent.setdefault((part.own, part.side(side)), []).append(part)
+        found = ZERO
+        for (weights, receiving), alike in sent.items():
+            scale = alike[0].scalar if len(alike) == 1 else ONE
+            signal = add_all(
+                it.side(other) * (it.scalar if len(alike) > 1 else ONE) for it in alike
+            )
+            found += self._weighted(name, side, weights, off_side(signal)) * (
+                off_side(receiving) * scale
+            )
+        return found
+
+    def _weighted(self, name: str, side: Side, weights: Expr, signal: Expr) -> Expr:
+        """The sum of weights times a signal from the other side."""
+        weights = self._tuned(self._lifted(weights, name), name)
+        if signal is ONE:
+            return Total(weights, name, side)
+        is_matrix = self.layout.wiring(name).inner is None and not is_per_sample(weights)
+        if is_matrix and self.layout.batch > 1 and is_per_sample(signal) and weights is not ONE:
+            weights = weights if isinstance(weights, Slot | Kept) else Kept(weights, name)
+        sender = self.layout.sides[name][opposite(side)]
+
+        def weigh(value: Expr) -> Expr:
+            if value is ZERO:
+                return ZERO
+            return Total(weights * At(self._kept(value, sender), opposite(side)), name, side)
+
+        if "fold" not in self.without:
+            folded = fold(self.layout, name, side, weights, signal, self.changing, self.uses)
+            if folded:
+                return weigh(folded[0]) + folded[1]
+        return weigh(signal)
+
+    def _average(self, average: Average) -> Expr:
+        name, parts = average.owner, products(average.term)
+        if "split" in self.without or any(is_per_sample(it.own) for it in parts):
+            return Average(self._per_synapse(average.term, name), name)
+        found = ZERO
+        for part in parts:
+            sides = {side: off_side(part.side(side)) for side in SIDES}
+            scale = part.scalar
+            if is_per_sample(scale):
+                sides["post"], scale = sides["post"] * scale, ONE
+            varying = [side for side in SIDES if is_per_sample(sides[side])]
+            mean = ONE
+            for side, group in self.layout.sides[name].items():
+                if len(varying) == 2:
+                    mean *= At(self._kept(sides[side], group), side)
+                else:
+                    mean *= on_side(
+                        Average(sides[side], group) if side in varying else sides[side], side
+                    )
+            found += (Average(mean, name) if len(varying) == 2 else mean) * part.own * scale
+        return found
+
+
+def _without_division(value: Expr) -> Expr:
+    """Multiply by reciprocals, but not under `int` or a comparison, where a last bit matters."""
+
+    def invert(node: Expr) -> Expr:
+        match node:
+            case Call("/", (top, Num() | Param() as bottom)) if bottom.value != 0:
+                return top * call("/", 1, bottom)
+        return node
+
+    def is_smooth(node: Expr) -> bool:
+        return isinstance(node, Call) and node.function in (*_CHEAP, "/", "where", "exp", "tanh")
+
+    return rewrite(value, invert, is_smooth)

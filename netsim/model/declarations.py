@@ -1,0 +1,229 @@
+"""Reads the equations' left-hand sides: which variables exist, and the role of each."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from netsim.equations import brian
+from netsim.equations.lines import Equation, Statement, split_equations, split_statements
+from netsim.equations.syntax import check_name, check_variable_name
+from netsim.errors import Place, SpecError, suggest
+from netsim.model.parts import Role, Variable
+from netsim.model.terms import SIDES, Side, Slot, Storage, Var
+from netsim.spec.base import Keys
+from netsim.spec.loading import LoadedSpec
+from netsim.spec.schema import Body, GroupSpec, Loop, StageSpec, SynapsesSpec, listed
+
+_FLAGS_BY_KIND = {
+    "differential": {"learned", "transient", "unless refractory", "event-driven", "clock-driven"},
+    "subexpression": {"summed", "shared", "constant over dt"},
+    "stored": {"learned", "transient", "constant", "shared"},
+}
+_SYNAPSE_FLAGS = {"summed", "event-driven", "clock-driven"}
+_EXCLUSIVE = (
+    {"learned", "transient", "constant"},
+    {"learned", "event-driven"},
+    {"event-driven", "clock-driven"},
+    {"summed", "shared"},
+    {"summed", "constant over dt"},
+)
+_BOOKKEEPING = ("lastspike", "lastupdate", "not_refractory")
+
+
+@dataclass(frozen=True)
+class SumLine:
+    synapses: str
+    side: Side
+    equation: Equation
+
+
+class Declarations:
+    def __init__(self, loaded: LoadedSpec) -> None:
+        self.loaded, self.spec, self.places = loaded, loaded.spec, loaded.places
+        self.bodies: dict[str, Body] = {**self.spec.groups, **self.spec.synapses}
+        self._check_names()
+        self.equations = {owner: self._read_equations(owner) for owner in self.bodies}
+        self.sums: dict[Var, list[SumLine]] = defaultdict(list)
+        for owner in sorted(self.spec.synapses):
+            self._move_sums(owner)
+        assigned = {
+            found[0]
+            for owner in self.bodies
+            for key in self.blocks(owner)
+            for statement in self.statements(owner, *key)
+            if (found := self.resolve(owner, statement.target))
+        }
+        presented = {name for _, stage in stage_specs(loaded) for name in _presented_names(stage)}
+        self.variables = {
+            owner: {
+                name: self._declare(owner, equation, assigned, presented)
+                for name, equation in equations.items()
+            }
+            for owner, equations in self.equations.items()
+        }
+
+    def __getitem__(self, var: Var) -> Variable:
+        return self.variables[var.owner][var.name]
+
+    def keys(self, owner: str) -> Keys:
+        return ("groups" if owner in self.spec.groups else "synapses", owner)
+
+    def place(self, owner: str, *keys: str | int) -> Place:
+        return self.places(*self.keys(owner), *keys)
+
+    def group_at(self, synapses: str, side: Side) -> str:
+        body = self.spec.synapses[synapses]
+        return body.source if side == "pre" else body.target
+
+    def blocks(self, owner: str) -> list[tuple[str, ...]]:
+        """The keys of everything in an object that holds statements."""
+        own = ("reset",) if owner in self.spec.groups else ("on_pre", "on_post")
+        events = [("events", event) for event in self.bodies[owner].events]
+        return [*events, ("every_step",), *((key,) for key in own)]
+
+    def statements(self, owner: str, *key: str) -> list[Statement]:
+        code = getattr(self.bodies[owner], key[0])
+        pieces = listed(code[key[1]] if len(key) > 1 else code)
+        return [
+            statement
+            for number, piece in enumerate(pieces)
+            for statement in split_statements(piece, self.place(owner, *key, number))
+        ]
+
+    def resolve(self, owner: str, name: str) -> tuple[Var, Side | None] | None:
+        """The variable that a name means inside an object, and for a neuron's its side."""
+        if name in self.equations[owner]:
+            return Var(owner, name), None
+        if owner in self.spec.synapses:
+            stem, _, ending = name.rpartition("_")
+            side: Side = "pre" if ending == "pre" else "post"
+            bare, group = stem if ending in SIDES else name, self.group_at(owner, side)
+            if bare in self.equations[group]:
+                return Var(group, bare), side
+        return None
+
+    def find(self, name: str, place: Place) -> Variable:
+        """A variable by its NAME.VARIABLE."""
+        owner, _, own = name.partition(".")
+        if own not in self.variables.get(owner, {}):
+            known = (str(item) for table in self.variables.values() for item in table.values())
+            raise SpecError(place, f"there is no variable '{name}'", suggest(name, known))
+        return self.variables[owner][own]
+
+    def _check_names(self) -> None:
+        for owner in self.bodies:
+            check_name(owner, self.place(owner))
+        for owner, body in self.spec.synapses.items():
+            if owner in self.spec.groups:
+                cause = f"'{owner}' names both a group and a synapse set"
+                raise SpecError(self.places("synapses", owner), cause, "Rename one.")
+            for key, group in (("from", body.source), ("to", body.target)):
+                if group not in self.spec.groups:
+                    cause = f"there is no group '{group}'"
+                    raise SpecError(self.place(owner, key), cause, suggest(group, self.spec.groups))
+
+    def _read_equations(self, owner: str) -> dict[str, Equation]:
+        body, found = self.bodies[owner], dict[str, Equation]()
+        for number, piece in enumerate(listed(body.equations)):
+            for equation in split_equations(piece, self.place(owner, "equations", number)):
+                self._check_equation(equation, body)
+                found[equation.name] = _agreeing(found.get(equation.name), equation)
+        added = {}
+        if isinstance(body, GroupSpec) and body.refractory is not None:
+            added = {"lastspike": "second", "not_refractory": "boolean"}
+        if any("event-driven" in equation.flags for equation in found.values()):
+            added = {"lastupdate": "second"}
+        flags = frozenset({"transient"})
+        return found | {
+            name: Equation(name, "stored", "", unit, flags, self.place(owner))
+            for name, unit in added.items()
+        }
+
+    def _check_equation(self, equation: Equation, body: Body) -> None:
+        name, flags, place = equation.name, equation.flags, equation.place
+        if "summed" not in flags:
+            check_variable_name(name, place)
+        if name in _BOOKKEEPING:
+            raise SpecError(
+                place, f"netsim declares '{name}' where it is needed", "Remove the line."
+            )
+        if name in self.loaded.parameters:
+            raise SpecError(place, f"'{name}' is a parameter and a variable", "Rename one.")
+        elsewhere = {"unless refractory"} if isinstance(body, SynapsesSpec) else _SYNAPSE_FLAGS
+        allowed = _FLAGS_BY_KIND[equation.kind] - elsewhere
+        for flag in sorted(flags - allowed):
+            way_out = f"This kind of line takes: {', '.join(sorted(allowed))}."
+            raise SpecError(place, f"'{name}' cannot be flagged ({flag}) here", way_out)
+        if "unless refractory" in flags and getattr(body, "refractory", None) is None:
+            raise SpecError(place, "the group has no `refractory`", "Add one, or drop the flag.")
+
+    def _move_sums(self, owner: str) -> None:
+        own = self.equations[owner]
+        for name in [name for name, equation in own.items() if "summed" in equation.flags]:
+            equation = own.pop(name)
+            stem, _, side = name.rpartition("_")
+            if side not in ("pre", "post"):
+                way_out = f"Write {name}_post or {name}_pre."
+                raise SpecError(equation.place, "a sum must name its side", way_out)
+            chosen: Side = "pre" if side == "pre" else "post"
+            group = self.group_at(owner, chosen)
+            target = self.equations[group].get(stem)
+            if target is None or target.kind != "stored" or target.flags:
+                raise SpecError(
+                    equation.place,
+                    f"the group '{group}' has no plain variable '{stem}' to sum into",
+                    f"Declare `{stem} : {equation.unit}` there, with no equation and no flag.",
+                )
+            self.sums[Var(group, stem)].append(SumLine(owner, chosen, equation))
+
+    def _declare(
+        self, owner: str, equation: Equation, assigned: set[Var], presented: set[str]
+    ) -> Variable:
+        var, flags = Var(owner, equation.name), equation.flags
+        dim, kind = brian.declared_unit(equation.unit, equation.place)
+        if kind != "float" and equation.kind == "differential":
+            raise SpecError(
+                equation.place, f"a differential equation cannot be {kind}", "Use ': 1'."
+            )
+        for exclusive in _EXCLUSIVE:
+            if len(both := sorted(flags & exclusive)) > 1:
+                cause = f"'{var.name}' cannot be both ({both[0]}) and ({both[1]})"
+                raise SpecError(equation.place, cause, "Keep one flag.")
+        held = "constant over dt" in flags
+        changes = equation.kind == "differential" or var in assigned or held
+        changes = changes or var.name in _BOOKKEEPING
+        role: Role = "transient" if changes or str(var) in presented else "constant"
+        if "learned" in flags:
+            role = "learned"
+        if var in self.sums or (equation.kind == "subexpression" and not held):
+            return Variable(owner, equation, dim, kind, "derived", None, False)
+        storage: Storage = "flag" if var.name == "not_refractory" else "real"
+        if var.name in ("lastspike", "lastupdate"):
+            storage = "double"
+        slot = Slot(owner, var.name, role == "transient", storage)
+        return Variable(owner, equation, dim, kind, role, slot, changes)
+
+
+def _agreeing(before: Equation | None, equation: Equation) -> Equation:
+    """Two types may both declare a variable, and one of them may give it its equation."""
+    if before is None:
+        return equation
+    first, second = sorted((before, equation), key=lambda line: line.kind == "stored")
+    same = (first.kind, first.text) == (second.kind, second.text)
+    if first.unit != second.unit or not (same or second.kind == "stored"):
+        raise SpecError(equation.place, f"'{equation.name}' is defined twice", "Keep one line.")
+    return replace(first, flags=first.flags | second.flags)
+
+
+def stage_specs(loaded: LoadedSpec) -> Iterator[tuple[tuple[str, ...], StageSpec]]:
+    """Each stage with the keys that lead to it, those inside loops too."""
+    for name, entry in loaded.spec.protocol.items():
+        if isinstance(entry, Loop):
+            for inner, stage in entry.stages.items():
+                yield ("protocol", name, "stages", inner), stage
+        else:
+            yield ("protocol", name), entry
+
+
+def _presented_names(stage: StageSpec) -> list[str]:
+    return [*stage.present, *(name for step in stage.trial for name in step.present or {})]

@@ -1,0 +1,219 @@
+"""Writes out subexpressions and sums, so that each value is a function of the stored state."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import TypeVar
+
+import networkx as nx
+
+from netsim.equations import brian, integration
+from netsim.equations.lines import Equation
+from netsim.equations.translate import require_unit, translate
+from netsim.equations.tree import Expr, Name, Param, Random, add_all, call, rewrite, substitute
+from netsim.errors import SpecError
+from netsim.model.declarations import Declarations, SumLine
+from netsim.model.parts import Variable
+from netsim.model.scopes import Scopes
+from netsim.model.terms import (
+    TIME,
+    At,
+    Past,
+    Side,
+    Slot,
+    Total,
+    Var,
+    is_fixed,
+    on_side,
+    opposite,
+)
+
+Key = TypeVar("Key")
+
+
+class Definitions:
+    def __init__(
+        self, declared: Declarations, scopes: Scopes, rate_delays: Mapping[str, int | None]
+    ) -> None:
+        """`rate_delays` is in steps, and None where a set's delays differ between synapses."""
+        self.declared, self.scopes, self.rate_delays = declared, scopes, rate_delays
+        self.variables = {
+            item.var: item for table in declared.variables.values() for item in table.values()
+        }
+        self.written = {
+            var: self._translate(var.owner, item.equation, item.dim)
+            for var, item in self.variables.items()
+            if item.equation.kind != "stored"
+        }
+        self.within_synapses: dict[Var, Expr] = {}
+        self.caught_up: dict[Var, Expr] = {}
+        for owner in declared.spec.synapses:
+            self._inline_synaptic(owner)
+        self.values: dict[Var, Expr] = {
+            v: item.slot for v, item in self.variables.items() if item.slot
+        }
+        self.values_at_start = dict(self.values)
+        self.held: dict[Slot, Expr] = {}
+        self._write_out_groups()
+        for var, expr in self.within_synapses.items():
+            self.values[var] = self.expand(var.owner, expr, delayed=["pre"])
+
+    def expand(
+        self,
+        owner: str,
+        expr: Expr,
+        delayed: Collection[Side] = (),
+        at_start: bool = False,
+        caught_up: bool = False,
+    ) -> Expr:
+        """`expr` in terms of slots, with the `delayed` sides read as they were a delay ago."""
+        values = self.values_at_start if at_start else self.values
+        return substitute(self._localise(owner, expr, delayed, caught_up), values)
+
+    def slope(self, item: Variable) -> Expr:
+        return self.expand(item.owner, self.written[item.var], delayed=["pre"])
+
+    def _translate(self, owner: str, equation: Equation, dim: brian.Dimension) -> Expr:
+        differential = equation.kind == "differential"
+        noise = self.scopes.noise(owner, equation.text) if differential else {}
+        stream = f"{owner}.{equation.name}"
+        found = translate(equation.text, self.scopes.of(owner, noise), equation.place, stream)
+        if found.expr.find(Random) and "constant over dt" not in equation.flags:
+            raise SpecError(
+                equation.place,
+                f"'{equation.name}' would draw a new random number each time it is read",
+                "Draw it in a subexpression flagged (constant over dt), or use xi for noise.",
+            )
+        # Plain `xi` is a noise of its own in each equation; `xi_name` is shared by name.
+        expr = substitute(found.expr, {Name(f"{owner}.xi"): Name(f"{stream}.xi")})
+        what = f"d{equation.name}/dt" if differential else f"'{equation.name}'"
+        wanted = dim / brian.seconds() if differential else dim
+        require_unit(found, wanted, what, equation.place)
+        return expr
+
+    def _localise(
+        self, owner: str, expr: Expr, delayed: Collection[Side], caught_up: bool = False
+    ) -> Expr:
+        """Write out a synapse set's own subexpressions, and put its delay on what it reads."""
+        if owner not in self.declared.spec.synapses:
+            return expr
+        expr = substitute(expr, self.caught_up if caught_up else self.within_synapses)
+        steps = self.rate_delays[owner]
+
+        def delay(node: Expr) -> Expr:
+            if not (isinstance(node, At) and isinstance(node.term, Var) and node.side in delayed):
+                return node
+            if steps == 0 or self.variables[node.term].role == "constant":
+                return node
+            if steps is None:
+                raise SpecError(
+                    self.declared.place(owner, "delay"),
+                    f"'{node.term}' is read through a delay that differs between synapses",
+                    "Only spikes can have such delays; use a synapse set for each delay.",
+                )
+            return on_side(Past(node.term.owner, node.term.name, steps), node.side)
+
+        return rewrite(expr, delay)
+
+    def _inline_synaptic(self, owner: str) -> None:
+        own = self.declared.variables[owner].values()
+        derived = {item.var: self.written[item.var] for item in own if item.role == "derived"}
+        order = self._ordered({var: expr.find(Var) for var, expr in derived.items()})
+        for var in order:
+            self.caught_up[var] = substitute(derived[var], self.caught_up)
+        lazy = self._event_driven(owner)
+        self.within_synapses |= lazy
+        self.within_synapses |= {var: substitute(self.caught_up[var], lazy) for var in order}
+
+    def _event_driven(self, owner: str) -> dict[Var, Expr]:
+        """Each event-driven variable's present value, from the one stored at its last event."""
+        own = self.declared.variables[owner]
+        lazy = {item.var: item.slot for item in own.values() if "event-driven" in item.flags}
+        slots = {var: slot for var, slot in lazy.items() if slot}
+        if not slots:
+            return {}
+        slopes: dict[Expr, Expr] = {}
+        for var, slot in slots.items():
+            slopes[slot] = substitute(substitute(self.written[var], self.caught_up), slots)
+            for other in slopes[slot].find(Var):
+                if other.owner == owner and self.variables[other].equation.kind == "differential":
+                    raise SpecError(
+                        self.variables[var].equation.place,
+                        f"'{var.name}' is event-driven but depends on '{other.name}', which is not",
+                        "Flag both, or neither.",
+                    )
+        place = self.variables[next(iter(slots))].equation.place
+        elapsed = TIME - own["lastupdate"].var
+
+        def is_constant(rate: Expr) -> bool:
+            return is_fixed(rate) and not any(
+                self.variables[v].changes_itself for v in rate.find(Var)
+            )
+
+        solved = integration.step(slopes, "exact", TIME, elapsed, is_constant, place)
+        return {var: solved[slot] for var, slot in slots.items()}
+
+    def _term(self, var: Var, line: SumLine) -> Expr:
+        dim, _ = brian.declared_unit(line.equation.unit, line.equation.place)
+        wanted = self.variables[var].dim
+        if dim is not wanted:
+            raise SpecError(
+                line.equation.place,
+                f"the sum has the unit {brian.unit_name(dim)}, "
+                f"but '{var}' has {brian.unit_name(wanted)}",
+                "Give them the same unit.",
+            )
+        term = self._translate(line.synapses, line.equation, dim)
+        return self._localise(line.synapses, term, [opposite(line.side)])
+
+    def _write_out_groups(self) -> None:
+        now: dict[Var, Expr] = {}
+        at_start: dict[Var, Expr] = {}
+        for var, item in self.variables.items():
+            if var in self.declared.sums:
+                lines = self.declared.sums[var]
+                totals = [Total(self._term(var, it), it.synapses, it.side) for it in lines]
+                now[var] = add_all(totals)
+                at_start[var] = add_all(t for t in totals if not self.rate_delays[t.synapses])
+            elif item.equation.kind == "subexpression" and var not in self.within_synapses:
+                expr = self._localise(var.owner, self.written[var], ["pre"])
+                now[var] = at_start[var] = as_declared_type(expr, item.type)
+        for var in self._ordered({var: expr.find(Var) for var, expr in now.items()}):
+            if slot := self.variables[var].slot:
+                self.held[slot] = substitute(now[var], self.values)
+            else:
+                self.values[var] = substitute(now[var], self.values)
+                self.values_at_start[var] = substitute(at_start[var], self.values_at_start)
+
+    def _ordered(self, reads: Mapping[Var, Iterable[Var]]) -> list[Var]:
+        """The keys, each after those that it reads."""
+        graph: nx.DiGraph[Var] = nx.DiGraph()
+        graph.add_nodes_from(reads)
+        graph.add_edges_from((read, var) for var in reads for read in reads[var] if read in reads)
+        try:
+            return list(nx.lexicographical_topological_sort(graph, key=str))
+        except nx.NetworkXUnfeasible:
+            loop = [edge[0] for edge in nx.find_cycle(graph)]
+        raise SpecError(
+            self.variables[loop[0]].equation.place,
+            f"these values form a loop with no time in it: {' -> '.join(map(str, [*loop, loop[0]]))}",
+            "Give one of them a differential equation, or give a synapse set in the loop a delay.",
+        )
+
+
+def as_declared_type(expr: Expr, declared: str) -> Expr:
+    if declared == "integer":
+        return call("int", expr)
+    return call("!=", expr, 0) if declared == "boolean" else expr
+
+
+def rebind(expr: Expr, values: Mapping[str, float]) -> Expr:
+    """The same expression with other parameter values."""
+
+    def change(node: Expr) -> Expr:
+        if not isinstance(node, Param):
+            return node
+        if isinstance(node.origin, Expr):
+            return node.origin.rebuilt(tuple(rebind(item, values) for item in node.origin.children))
+        known = isinstance(node.origin, str) and node.origin in values
+        return Param(node.origin, values[str(node.origin)]) if known else node
+
+    return rewrite(expr, change) if values else expr

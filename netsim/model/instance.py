@@ -1,0 +1,117 @@
+"""A network's connections, delays and initial values, as one seed draws them."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from netsim.equations.random import stream_key
+from netsim.equations.tree import ZERO, Expr, Random
+from netsim.errors import Place, SpecError
+from netsim.model.memory import require_memory
+from netsim.model.network import Network
+from netsim.model.parts import Initial
+from netsim.model.snapshot import Snapshot
+from netsim.model.terms import SIDES, CommonRandom, Slot
+from netsim.model.wiring import Wiring, wire
+
+MAX_DELAY_STEPS = 1_000_000
+
+
+class Instance:
+    """Each thing is drawn when first asked for, so that it may depend on any of the others."""
+
+    def __init__(self, network: Network, seed: int) -> None:
+        self.network, self.seed = network, seed
+        self.initial: dict[Slot, np.ndarray] = {}
+        self._wirings: dict[str, Wiring] = {}
+        self._delays: dict[str, int | np.ndarray] = {}
+        self._generators: dict[str, np.random.Generator] = {}
+        self._underway: list[str] = []
+        self._snapshot = Snapshot(network, self.wiring, self._operand, self._draw)
+
+    def size(self, owner: str) -> int:
+        groups = self.network.groups
+        return groups[owner].size if owner in groups else self.wiring(owner).count
+
+    def wiring(self, name: str) -> Wiring:
+        if name not in self._wirings:
+            synapses = self.network.synapses[name]
+            groups = {side: self.network.groups[synapses.group(side)] for side in SIDES}
+            with self._drawing(f"the connections of {name}", synapses.rule.place):
+                self._wirings[name] = wire(
+                    synapses.rule,
+                    {side: group.size for side, group in groups.items()},
+                    # Spikes travel from one source to many targets; sums gather for one target.
+                    "pre" if "pre" in synapses.pathways else "post",
+                    groups["pre"].shape[0],
+                    self._generator(f"{name} connections"),
+                    self._snapshot.for_pairs,
+                )
+        return self._wirings[name]
+
+    def value(self, slot: Slot) -> np.ndarray:
+        if slot not in self.initial:
+            place = self.network.definitions.declared.place(slot.owner, "initial", slot.name)
+            given = self.network.parts[slot.owner].initial.get(slot, ZERO)
+            dtype = self.network.dtype_of(slot)
+            require_memory(self.size(slot.owner) * dtype.itemsize, f"'{slot}'", place)
+            with self._drawing(str(slot), place):
+                self.initial[slot] = self._per_element(slot.owner, given, dtype)
+            if np.isnan(self.initial[slot].max(initial=0)):
+                cause = f"'{slot}' would start as not-a-number"
+                raise SpecError(place, cause, "Look for 0/0, or the root or log of a negative.")
+        return self.initial[slot]
+
+    def delay(self, name: str) -> int | np.ndarray:
+        """The delay of spikes in steps: one for the set, or one for each synapse."""
+        given = self.network.synapses[name].delay
+        if name not in self._delays:
+            place = self.network.definitions.declared.place(name, "delay")
+            steps = given
+            if not isinstance(given, int):
+                steps = self._per_element(name, given, float) / self.network.dt.value + 0.5
+            if not np.all((np.asarray(steps) >= 0) & (np.asarray(steps) <= MAX_DELAY_STEPS)):
+                cause = f"a delay must last from 0 to {MAX_DELAY_STEPS:,} steps"
+                raise SpecError(place, cause, "Check its unit, or bound it with clip().")
+            self._delays[name] = given if isinstance(given, int) else np.asarray(steps, np.int32)
+        return self._delays[name]
+
+    def _per_element(self, owner: str, given: Initial, dtype: Any) -> np.ndarray:
+        if given is ZERO:
+            return np.zeros(self.size(owner), dtype)
+        if isinstance(given, Expr):
+            with np.errstate(over="ignore"):
+                return self._snapshot.values(owner, given, dtype)
+        if owner in self.network.groups:
+            return given.astype(dtype)
+        wiring = self.wiring(owner)
+        if wiring.is_full:
+            return np.array(given if wiring.outer == "post" else given.T, dtype, order="C").ravel()
+        pairs = wiring.pairs()
+        return given[pairs["post"], pairs["pre"]].astype(dtype)
+
+    def _operand(self, node: Expr) -> Any:
+        """All the clocks start at 0."""
+        return self.value(node) if isinstance(node, Slot) else 0.0
+
+    def _generator(self, stream: str) -> np.random.Generator:
+        return np.random.default_rng(int(stream_key(self.seed, stream)))
+
+    def _draw(self, node: Random, size: int) -> Any:
+        if isinstance(node, CommonRandom):
+            return 1 - self._generator(node.stream).random()
+        if node.stream not in self._generators:
+            self._generators[node.stream] = self._generator(node.stream)
+        # Never 0, whose logarithm randn() would take; and never 1, for int(N * rand()).
+        return np.maximum(self._generators[node.stream].random(size), 2.0**-54)
+
+    @contextlib.contextmanager
+    def _drawing(self, what: str, place: Place) -> Iterator[None]:
+        if what in self._underway:
+            loop = " -> ".join([*self._underway[self._underway.index(what) :], what])
+            raise SpecError(place, f"these depend on each other: {loop}", "Break the loop.")
+        self._underway.append(what)
+        yield
+        self._underway.pop()

@@ -1,0 +1,162 @@
+"""The checked network, and how it is put together from a spec."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import networkx as nx
+import numpy as np
+
+from netsim.data import Dataset, open_dataset
+from netsim.equations.quantities import read_seconds
+from netsim.equations.syntax import check_name
+from netsim.equations.tree import Param, operands
+from netsim.errors import Place, SpecError, suggest
+from netsim.model.building import build_group, build_synapses, rate_delay, read_shape
+from netsim.model.declarations import Declarations
+from netsim.model.definitions import Definitions
+from netsim.model.parts import Group, Part, Synapses, Variable
+from netsim.model.protocol import ProtocolReader
+from netsim.model.scopes import Scopes
+from netsim.model.stages import Run, Settle, Stage, StagePlan
+from netsim.model.terms import SIDES, Side, Slot
+from netsim.spec.loading import LoadedSpec
+
+# For each synapse set, the group on each side.
+Sides = Mapping[str, Mapping[Side, str]]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Network:
+    """A description only: it holds no state, and any engine can run it with any seed."""
+
+    loaded: LoadedSpec
+    dt: Param
+    groups: Mapping[str, Group]
+    synapses: Mapping[str, Synapses]
+    definitions: Definitions
+    datasets: Mapping[str, Dataset]
+    given_data: Mapping[str, Any]
+    plans: Mapping[str, StagePlan]
+
+    @property
+    def name(self) -> str:
+        return self.loaded.name
+
+    @property
+    def title(self) -> str:
+        return self.loaded.spec.title or self.name
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(np.float32 if self.loaded.spec.precision == "single" else np.float64)
+
+    def dtype_of(self, slot: Slot) -> np.dtype[Any]:
+        return np.dtype({"real": self.dtype, "double": "f8", "flag": "u1"}[slot.storage])
+
+    @cached_property
+    def parts(self) -> Mapping[str, Part]:
+        """Synapse sets, then groups, each by name: the order in which their lines can run."""
+        return {**dict(sorted(self.synapses.items())), **dict(sorted(self.groups.items()))}
+
+    @cached_property
+    def stored(self) -> Mapping[Slot, Variable]:
+        return {item.slot: item for item in self.variables() if item.slot}
+
+    @cached_property
+    def sides(self) -> Sides:
+        return {
+            name: {side: it.group(side) for side in SIDES} for name, it in self.synapses.items()
+        }
+
+    def variables(self) -> Iterator[Variable]:
+        return iter(self.definitions.variables.values())
+
+    def stages(self) -> Iterator[Stage]:
+        return (stage for plan in self.plans.values() for stage in plan.variants)
+
+    @cached_property
+    def graph(self) -> "nx.MultiDiGraph[str]":
+        """Groups as nodes and synapse sets as edges keyed by name, with their specs' entries."""
+        spec = self.loaded.spec
+        graph: nx.MultiDiGraph[str] = nx.MultiDiGraph(name=self.name)
+        for name, group in self.groups.items():
+            entries = spec.groups[name].model_dump(exclude_defaults=True)
+            size = list(group.shape) if len(group.shape) > 1 else group.size
+            graph.add_node(name, **entries | {"size": size})
+        for name, it in spec.synapses.items():
+            entries = it.model_dump(exclude_defaults=True, exclude={"source", "target"})
+            graph.add_edge(it.source, it.target, key=name, **entries)
+        return graph
+
+    def __repr__(self) -> str:
+        return (
+            f"<Network {self.name}: {len(self.groups)} groups, {len(self.synapses)} synapse sets>"
+        )
+
+
+def build_network(loaded: LoadedSpec, given_data: Mapping[str, Any]) -> Network:
+    spec = loaded.spec
+    dt = Param("dt", read_seconds(spec.dt, loaded.parameters, loaded.places("dt")))
+    if dt.value <= 0:
+        raise SpecError(loaded.places("dt"), "dt must be positive", "Try 0.1 ms.")
+    declared = Declarations(loaded)
+    datasets = _open_datasets(loaded, given_data)
+    scopes = Scopes(
+        declared, {name: read_shape(loaded, datasets, name) for name in spec.groups}, dt
+    )
+    delays = {name: rate_delay(declared, scopes, name, dt.value) for name in spec.synapses}
+    definitions = Definitions(declared, scopes, delays)
+    groups = {name: build_group(definitions, name, dt) for name in spec.groups}
+    synapses = {name: build_synapses(definitions, name, groups) for name in spec.synapses}
+    plans = ProtocolReader(definitions, {**groups, **synapses}, datasets, dt.value).plans()
+    network = Network(loaded, dt, groups, synapses, definitions, datasets, given_data, plans)
+    if any(map(_tells_learned_from_transient, network.stages())):
+        _require_flags(network)
+    return network
+
+
+def _open_datasets(loaded: LoadedSpec, given: Mapping[str, Any]) -> dict[str, Dataset]:
+    specs = loaded.spec.data
+    for name in given.keys() - specs.keys():
+        cause = f"the network has no data set '{name}'"
+        raise SpecError(Place(f"--data {name}"), cause, suggest(name, specs))
+    for name in specs:
+        check_name(name, loaded.places("data", name))
+    return {
+        name: open_dataset(name, spec, loaded.parameters, loaded.places, given.get(name))
+        for name, spec in specs.items()
+    }
+
+
+def _tells_learned_from_transient(stage: Stage) -> bool:
+    pauses = (
+        isinstance(it, Settle) or (isinstance(it, Run) and not it.learn) for it in stage.steps
+    )
+    return stage.reset or not stage.learn or any(pauses)
+
+
+def _require_flags(network: Network) -> None:
+    """Where a guess would be silently wrong, the user must say which variables are learned."""
+    accumulated = {
+        line.slot
+        for group in network.groups.values()
+        for handler in group.events.values()
+        for number, line in enumerate(handler)
+        if (line.operator != "=" or line.slot in operands(line.value))
+        and not any(earlier.slot is line.slot for earlier in handler[:number])
+    }
+    for slot, item in network.stored.items():
+        unclear = slot in accumulated or (item.owner in network.synapses and item.changes_itself)
+        if unclear and not item.flags & {
+            "learned",
+            "transient",
+            "constant over dt",
+            "event-driven",
+        }:
+            raise SpecError(
+                item.equation.place,
+                f"'{item}' changes, and it is unclear whether a reset should wipe it",
+                "Flag it (learned) if training shapes it, or (transient) if each trial starts anew.",
+            )

@@ -1,0 +1,102 @@
+"""Works out any expression for one moment of one sample, with NumPy."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from netsim.equations.functions import REDUCTIONS
+from netsim.equations.tree import Expr, Random, evaluate
+from netsim.model.network import Network
+from netsim.model.terms import At, Index, Reduction, Slot, Total
+from netsim.model.wiring import CHUNK, Pairs, Wiring
+
+
+class Snapshot:
+    def __init__(
+        self,
+        network: Network,
+        wiring_of: Callable[[str], Wiring],
+        value_of: Callable[[Expr], Any],
+        draw: Callable[[Random, int], Any] | None = None,
+    ) -> None:
+        """`value_of` supplies slots, clocks and delayed values."""
+        self.network, self.wiring_of, self.value_of, self.draw = network, wiring_of, value_of, draw
+        self._sums: dict[Expr, Any] = {}
+
+    def values(self, owner: str, expr: Expr, dtype: Any) -> np.ndarray:
+        """A new array with the value for each of the owner's neurons or synapses."""
+        if owner in self.network.groups:
+            return self._for_neurons(owner, expr).astype(dtype)
+        found = np.empty(self.wiring_of(owner).count, dtype)
+        for start in range(0, len(found), CHUNK):
+            found[start : start + CHUNK] = self._for_synapses(owner, expr, start)[0]
+        return found
+
+    def for_pairs(self, expr: Expr, pairs: Pairs) -> np.ndarray:
+        """The value for pairs of neurons that are no synapses yet."""
+        return self._across(expr, len(pairs["pre"]), lambda: pairs, slice(None))
+
+    def _for_neurons(self, group: str, expr: Expr) -> np.ndarray:
+        size = self.network.groups[group].size
+        self._take_sums(expr)
+        return np.broadcast_to(evaluate(expr, lambda node: self._operand(node, size)), size)
+
+    def _for_synapses(
+        self, owner: str, expr: Expr, start: int
+    ) -> tuple[np.ndarray, Callable[[], Pairs]]:
+        wiring, known = self.wiring_of(owner), list[Pairs]()
+        stop = min(start + CHUNK, wiring.count)
+
+        def pairs() -> Pairs:
+            known[:] = known or [wiring.pairs(start, stop)]
+            return known[0]
+
+        return self._across(expr, stop - start, pairs, slice(start, stop)), pairs
+
+    def _across(self, expr: Expr, size: int, pairs: Callable[[], Pairs], span: slice) -> np.ndarray:
+        def operand(node: Expr) -> Any:
+            if isinstance(node, At):
+                neurons = pairs()[node.side]
+                if isinstance(node.term, Index):
+                    return neurons.astype(float)
+                return _as_float(self._known(node.term)[neurons])
+            if isinstance(node, Slot):
+                return _as_float(self.value_of(node)[span])
+            return self._operand(node, size)
+
+        self._take_sums(expr)
+        return np.broadcast_to(evaluate(expr, operand), size)
+
+    def _operand(self, node: Expr, size: int) -> Any:
+        if isinstance(node, Index):
+            return np.arange(size, dtype=float)
+        if isinstance(node, Random):
+            assert self.draw
+            return self.draw(node, size)
+        return _as_float(self._known(node))
+
+    def _known(self, node: Expr) -> Any:
+        return self._sums[node] if node in self._sums else self.value_of(node)
+
+    def _take_sums(self, expr: Expr) -> None:
+        """Innermost first, so that a long chain of layers needs no deep recursion."""
+        for node in expr.nodes:
+            if isinstance(node, Total) and node not in self._sums:
+                self._sums[node] = self._total(node)
+            elif isinstance(node, Reduction) and node not in self._sums:
+                values = self._for_neurons(node.owner, node.term)
+                self._sums[node] = np.full(len(values), REDUCTIONS[node.function](values))
+
+    def _total(self, node: Total) -> np.ndarray:
+        wiring = self.wiring_of(node.synapses)
+        found = np.zeros(wiring.sizes[node.side])
+        for start in range(0, wiring.count, CHUNK):
+            terms, pairs = self._for_synapses(node.synapses, node.term, start)
+            with np.errstate(all="ignore"):
+                found += np.bincount(pairs()[node.side], terms, len(found))
+        return found
+
+
+def _as_float(values: Any) -> np.ndarray:
+    return np.asarray(values, dtype=float)

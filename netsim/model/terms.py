@@ -1,0 +1,154 @@
+"""What a model's expressions are made of, besides numbers and calls."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from netsim.equations.tree import Expr, Num, Param, Random, is_call, operands, rewrite, walk
+
+Side = Literal["pre", "post"]
+SIDES: tuple[Side, Side] = ("pre", "post")
+# "real" has the spec's precision; times need "double" whatever that is; a "flag" is 0 or 1.
+Storage = Literal["real", "double", "flag"]
+
+
+def opposite(side: Side) -> Side:
+    return "post" if side == "pre" else "pre"
+
+
+@dataclass(frozen=True, eq=False)
+class Var(Expr):
+    """A variable as the user named it, before subexpressions and sums are written out."""
+
+    owner: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.owner}.{self.name}"
+
+
+@dataclass(frozen=True, eq=False)
+class Slot(Expr):
+    """An array with a value for each neuron or synapse of its owner."""
+
+    owner: str
+    name: str
+    per_sample: bool
+    storage: Storage
+
+    def __str__(self) -> str:
+        return f"{self.owner}.{self.name}"
+
+
+@dataclass(frozen=True, eq=False)
+class Index(Expr):
+    """Each neuron's number in its group."""
+
+    owner: str
+
+
+@dataclass(frozen=True, eq=False)
+class Clock(Expr):
+    """A counter that the engine keeps."""
+
+    name: str
+
+
+TIME, SAMPLE, UPDATES = Clock("t"), Clock("sample"), Clock("updates")
+MOVING = Clock("moving")  # 1 for a sample that has not yet settled
+
+
+@dataclass(frozen=True, eq=False)
+class CommonRandom(Random):
+    """One draw for all the elements, as a (shared) variable needs."""
+
+
+@dataclass(frozen=True, eq=False)
+class Past(Expr):
+    """A group's variable as it was some steps ago."""
+
+    owner: str
+    name: str
+    steps: int
+
+
+@dataclass(frozen=True, eq=False)
+class Wrapper(Expr):
+    """A node around one expression."""
+
+    term: Expr
+
+    @property
+    def children(self) -> tuple[Expr, ...]:
+        return (self.term,)
+
+    def rebuilt(self, children: tuple[Expr, ...]) -> Expr:
+        others = (getattr(self, name) for name in self.__match_args__[1:])
+        return type(self)(children[0], *others)
+
+
+@dataclass(frozen=True, eq=False)
+class At(Wrapper):
+    """A neuron's operand, seen from a synapse."""
+
+    side: Side
+
+    def rebuilt(self, children: tuple[Expr, ...]) -> Expr:
+        return on_side(children[0], self.side)
+
+
+@dataclass(frozen=True, eq=False)
+class Total(Wrapper):
+    """For each neuron on one side of a synapse set, a term summed over its synapses."""
+
+    synapses: str
+    side: Side
+
+
+@dataclass(frozen=True, eq=False)
+class Reduction(Wrapper):
+    """The sum, mean, max or min over a group's neurons."""
+
+    owner: str
+    function: str
+
+
+@dataclass(frozen=True, eq=False)
+class Average(Wrapper):
+    """For each neuron or synapse, the mean over the samples of a batch."""
+
+    owner: str
+
+
+@dataclass(frozen=True, eq=False)
+class Kept(Wrapper):
+    """The same value as its term, but worked out beforehand and stored."""
+
+    owner: str
+
+
+def on_side(expr: Expr, side: Side) -> Expr:
+    """A group's expression as a synapse reads it."""
+
+    def wrap(node: Expr) -> Expr:
+        return node if is_call(node) or isinstance(node, Num | Param | Clock) else At(node, side)
+
+    return rewrite(expr, wrap, is_call)
+
+
+def is_per_sample(expr: Expr) -> bool:
+    """Whether the samples of a batch can differ in it."""
+    return any(
+        node.per_sample
+        if isinstance(node, Slot)
+        else node in (SAMPLE, MOVING) or isinstance(node, Random | Past)
+        for node in walk([expr], lambda node: not isinstance(node, Average))
+    )
+
+
+def is_fixed(expr: Expr) -> bool:
+    """Whether it keeps its value throughout a trial's `run`, learning aside."""
+    return not is_per_sample(expr) and TIME not in expr.nodes
+
+
+def bare_operands(expr: Expr) -> list[Expr]:
+    return [node.term if isinstance(node, At) else node for node in operands(expr)]

@@ -1,0 +1,67 @@
+"""What holds at one point of a trial, and what that does to the model's lines."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from netsim.equations.tree import Expr, Random, operands, rewrite
+from netsim.errors import SpecError
+from netsim.model.definitions import rebind
+from netsim.model.network import Network
+from netsim.model.parts import Handler, Line
+from netsim.model.stages import Values
+from netsim.model.statements import new_value
+from netsim.model.terms import Average, Slot, is_per_sample
+from netsim.program.ops import Assign, Ops, assign
+
+
+@dataclass(frozen=True)
+class Context:
+    network: Network
+    batched: bool
+    learn: bool
+    parameters: Values
+    clamped: Mapping[Slot, Ops] = field(default_factory=dict)
+    """Each presented variable, with what renews its value at every step."""
+    occasion: int = 0
+    """Tells apart the random draws of one handler that is emitted twice."""
+
+    def bound(self, expr: Expr) -> Expr:
+        def retag(node: Expr) -> Expr:
+            return (
+                type(node)(f"{node.stream}@{self.occasion}") if isinstance(node, Random) else node
+            )
+
+        return rewrite(rebind(expr, self.parameters), retag)
+
+    def is_learned(self, slot: Slot) -> bool:
+        return slot in self.network.stored and self.network.stored[slot].role == "learned"
+
+    def may_change(self, slot: Slot) -> bool:
+        return slot not in self.clamped and (self.learn or not self.is_learned(slot))
+
+    def live_lines(self, handler: Handler) -> list[Line]:
+        kept = (line for line in handler if self.may_change(line.slot))
+        return [replace(line, value=self.bound(line.value)) for line in kept]
+
+    def for_target(self, slot: Slot, value: Expr) -> Expr:
+        """A learned variable is one value for the batch, so it takes the mean of what enters."""
+        mixes = self.batched and not slot.per_sample and is_per_sample(value)
+        return Average(value, slot.owner) if mixes else value
+
+    def assignments(self, handler: Handler) -> list[Assign]:
+        ops = []
+        for line in self.live_lines(handler):
+            value = self.for_target(line.slot, line.value)
+            reads_itself = line.operator == "=" and line.slot in operands(line.value)
+            if value is not line.value and (reads_itself or line.operator in ("*=", "/=")):
+                raise ambiguous_in_batch(line)
+            ops.append(assign(line.slot, new_value(replace(line, value=value))))
+        return ops
+
+
+def ambiguous_in_batch(line: Line) -> SpecError:
+    return SpecError(
+        line.place,
+        f"in a batch, each sample would make something else of the learned '{line.slot}' here",
+        "Write the change with += or -=, or use `batch: 1`.",
+    )

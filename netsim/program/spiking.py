@@ -1,0 +1,68 @@
+"""The end of a step: thresholds, `on_pre`, `on_post` and resets, in Brian2's order."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from netsim.equations.tree import ZERO, call
+from netsim.model.parts import Group, Handler, Line
+from netsim.model.terms import SIDES, TIME, At, Average, Slot
+from netsim.program.context import Context, ambiguous_in_batch
+from netsim.program.ops import Deliver, Fire, Inject, OnSpike, Op, Together, assign
+
+
+def _slot(group: Group, name: str) -> Slot:
+    slot = group.variables[name].slot
+    assert slot
+    return slot
+
+
+def recover(context: Context) -> list[Op]:
+    """Ends refractory periods; this comes just before the equations advance."""
+    return [
+        assign(_slot(group, "not_refractory"), context.bound(group.recovered))
+        for group in context.network.groups.values()
+        if group.recovered is not None
+    ]
+
+
+def spike(context: Context, recorded: Collection[str]) -> list[Op]:
+    network = context.network
+    groups = [group for _, group in sorted(network.groups.items()) if group.spikes]
+    tests: list[Op] = []
+    ops: list[Op] = []
+    for group in groups:
+        flag = Slot(group.name, "is spiking", True, "flag")
+        ops.append(Fire(group.name, flag, group.name in recorded))
+        if group.threshold is None:
+            tests.append(Inject(flag))
+        elif group.recovered is None:
+            tests.append(assign(flag, context.bound(group.threshold)))
+        else:
+            awake, last = _slot(group, "not_refractory"), _slot(group, "lastspike")
+            tests.append(assign(flag, call("and", context.bound(group.threshold), awake)))
+            lines = (Line(awake, "=", ZERO, group.place), Line(last, "=", TIME, group.place))
+            ops.append(OnSpike(group.name, lines))
+    after: list[Op] = []
+    for side in SIDES:
+        for name, synapses in sorted(network.synapses.items()):
+            if lines := _triggered_lines(context, synapses.pathways.get(side, ()), after):
+                ops.append(Deliver(name, lines, side))
+    for group in groups:
+        if lines := _triggered_lines(context, group.reset, after):
+            ops.append(OnSpike(group.name, lines))
+    return [Together(tuple(tests)), *ops, *dict.fromkeys(after)]
+
+
+def _triggered_lines(context: Context, handler: Handler, after: list[Op]) -> Handler:
+    """In a batch, each sample's changes to a learned variable wait, and `after` adds their mean."""
+    lines = []
+    for line in context.live_lines(handler):
+        if context.batched and context.is_learned(slot := line.slot):
+            if line.operator not in ("+=", "-="):
+                raise ambiguous_in_batch(line)
+            waiting = Slot(slot.owner, f"{slot.name} change", True, "real")
+            target = At(waiting, line.target.side) if isinstance(line.target, At) else waiting
+            line = replace(line, target=target)
+            after += [assign(slot, slot + Average(waiting, slot.owner)), assign(waiting, ZERO)]
+        lines.append(line)
+    return tuple(lines)

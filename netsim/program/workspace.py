@@ -1,0 +1,129 @@
+"""The arrays that an engine works on during one stage."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from netsim.model.instance import Instance
+from netsim.model.memory import require_memory
+from netsim.model.stages import Probe
+from netsim.model.terms import Slot
+from netsim.program import counters, ops
+from netsim.program.counters import multiples_below
+from netsim.program.ops import Program, each_op
+from netsim.program.state import State, bytes_of_state
+
+ALIGNMENT = 64
+
+
+@dataclass(frozen=True)
+class Capacity:
+    """The most that one call to an engine covers, which is what the buffers must hold."""
+
+    batches: int
+    steps: int
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    """Starts on a cache line and is padded to one, so that vector loads never straddle two."""
+    size = int(np.prod(shape)) * dtype.itemsize
+    raw = np.zeros(size + 2 * ALIGNMENT, np.uint8)
+    start = -raw.ctypes.data % ALIGNMENT
+    return raw[start : start + size].view(dtype).reshape(shape)
+
+
+def probe_width(probe: Probe, instance: Instance) -> int:
+    return instance.size(probe.variable.owner) if probe.elements is None else len(probe.elements)
+
+
+def buffer_shapes(
+    program: Program, instance: Instance, capacity: Capacity
+) -> dict[Probe | tuple[str, str], tuple[tuple[int, ...], np.dtype]]:
+    """For probes, fields and recorded spikes: (samples, steps or frames, values)."""
+    stage, network = program.stage, instance.network
+    samples = capacity.batches * stage.batch
+    shapes: dict[Probe | tuple[str, str], tuple[tuple[int, ...], np.dtype]] = {}
+    for op in each_op(program.trial):
+        if isinstance(op, ops.Record):
+            probe = op.probe
+            times = (
+                multiples_below(capacity.steps, probe.every_steps) if probe.kind == "trace" else 1
+            )
+            shape = (
+                multiples_below(samples, probe.every_trials),
+                times,
+                probe_width(probe, instance),
+            )
+            shapes[probe] = (
+                shape,
+                network.dtype_of(op.value) if isinstance(op.value, Slot) else network.dtype,
+            )
+        elif isinstance(op, ops.Load):
+            field = network.datasets[str(stage.data)].fields[op.field]
+            shapes["field", op.field] = (samples, field.frames or 1, field.width), network.dtype
+        elif isinstance(op, ops.Fire) and op.recorded:
+            # Room for every neuron to fire in every step, so that no spike is ever dropped. Row 0
+            # counts the [step, neuron] rows after it; pages that stay empty cost no memory.
+            rows = 1 + capacity.steps * instance.size(op.owner)
+            shapes["spikes", op.owner] = (samples, rows, 2), np.dtype(np.int64)
+    return shapes
+
+
+class Workspace:
+    """Per-sample arrays have a row for each sample of a batch; the others have one row."""
+
+    def __init__(self, program: Program, state: State, capacity: Capacity) -> None:
+        self.state, self.instance, self.stage = state, state.instance, program.stage
+        self.network, self.batch, self.capacity = self.instance.network, self.stage.batch, capacity
+        shared, each = bytes_of_state(self.instance)
+        require_memory(shared + each * self.batch, f"a batch of {self.batch}", self.stage.place)
+        self.counters = state.counters
+        self.values = {
+            s: self._widened(it) if s.per_sample else it for s, it in state.values.items()
+        }
+        self.values |= state.at_start
+        self.delay_lines = {line: self._widened(it) for line, it in state.delay_lines.items()}
+        self.spikes = {group: self._widened(it) for group, it in state.spikes.items()}
+        shapes = buffer_shapes(program, self.instance, capacity)
+        self.buffers = {key: np.zeros(*layout) for key, layout in shapes.items()}
+        self.settling = np.zeros((self.batch, counters.SETTLING), np.int64)
+        self.fault = np.zeros(8, np.int64)
+        self.checked = {slot: number for number, slot in enumerate(self.network.stored, start=1)}
+
+    def array(self, slot: Slot, size: int) -> np.ndarray:
+        """A slot's array; scratch slots get theirs on first use."""
+        if slot not in self.values:
+            shape = (self.batch if slot.per_sample else 1, size)
+            dtype = self.network.dtype_of(slot)
+            require_memory(shape[0] * shape[1] * dtype.itemsize, "this stage", self.stage.place)
+            self.values[slot] = aligned_zeros(shape, dtype)
+        return self.values[slot]
+
+    def _widened(self, single: np.ndarray) -> np.ndarray:
+        if self.batch == 1:
+            return single
+        return aligned_zeros((self.batch, *single.shape[1:]), single.dtype)
+
+    def per_sample_arrays(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Each array of the state that samples differ in, with its counterpart here."""
+        state = self.state
+        yield from ((it, self.values[slot]) for slot, it in state.values.items() if slot.per_sample)
+        yield from ((it, self.delay_lines[line]) for line, it in state.delay_lines.items())
+        yield from ((it, self.spikes[group]) for group, it in state.spikes.items())
+
+    def enter(self, key: np.uint64) -> None:
+        """Begin the stage. A batch needs the reset, so its rows need nothing from the state."""
+        stage, count = self.stage, self.counters
+        count[counters.BATCH :] = 0
+        count[counters.KEY] = key.astype(np.int64)
+        count[counters.BATCH_SIZE] = stage.batch
+        count[counters.EPOCH] = stage.epoch or stage.trials
+        count[counters.TRIALS] = stage.trials
+        count[counters.COUNT] = 1
+
+    def leave(self) -> None:
+        """The last sample's state remains."""
+        if self.batch > 1:
+            for single, rows in self.per_sample_arrays():
+                single[0] = rows[self.counters[counters.COUNT] - 1]

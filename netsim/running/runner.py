@@ -1,0 +1,224 @@
+"""Takes a network through its protocol, one chunk at a time."""
+
+import math
+import os
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import psutil
+
+from netsim.data import Samples
+from netsim.engines import Executor, Tuning, engine_named
+from netsim.equations.random import stream_key
+from netsim.errors import Place, SpecError
+from netsim.model.instance import Instance
+from netsim.model.memory import require_memory
+from netsim.model.network import Network
+from netsim.model.protocol import running_order
+from netsim.model.stages import Stage, Visit
+from netsim.program import counters
+from netsim.program.lowering import lower
+from netsim.program.ops import Repeat
+from netsim.program.state import State
+from netsim.program.workspace import Workspace
+from netsim.running.health import Health
+from netsim.running.order import sample_order
+from netsim.running.pacing import CHUNK_SECONDS, Pace, choose_pace
+from netsim.running.recordings import Allocate, Recordings, in_memory, key_of, layouts
+
+MAX_THREADS = 256
+MAX_KEPT_EXECUTORS = 16
+
+
+def default_threads() -> int:
+    if given := os.environ.get("NETSIM_THREADS"):
+        if not (given.isdecimal() and len(given) < 4):
+            raise SpecError(Place("NETSIM_THREADS"), f"'{given}' is not a number of threads")
+        return int(given)
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else MAX_THREADS
+    return min(psutil.cpu_count(logical=False) or 1, allowed)
+
+
+@dataclass
+class Position:
+    """Where in the protocol a run stands. The state's counters give the batch and the step."""
+
+    visit: int = 0
+    block: int = 0
+    """0 before the stage has started; then the number, from 1, of the trial's next block."""
+    steps: int = 0
+    """Those of that block that are done."""
+
+
+class Runner:
+    def __init__(
+        self,
+        network: Network,
+        seed: int,
+        engine: str,
+        tuning: Tuning,
+        allocate: Allocate = in_memory,
+    ) -> None:
+        if not 1 <= tuning.threads <= MAX_THREADS:
+            raise SpecError(None, f"a run takes 1 to {MAX_THREADS} threads, not {tuning.threads}")
+        self.network, self.seed, self.engine, self.tuning = network, seed, engine, tuning
+        self.executor_type = engine_named(engine)
+        self.instance = Instance(network, seed)
+        self.visits = running_order(network.plans)
+        opening = self.stage_of(self.visits[0])
+        self.programs = {it: lower(network, it, it is opening) for it in network.stages()}
+        if allocate is in_memory:
+            needed = sum(
+                math.prod(shape) * it.itemsize for shape, it in layouts(self.instance).values()
+            )
+            way_out = "Record less, with `every`, `every_trials` or `neurons`."
+            require_memory(needed, "the recordings", network.loaded.places("protocol"), way_out)
+        self.state = State(self.instance)
+        self.recordings = Recordings(self.instance, allocate)
+        self.samples: Mapping[str, Samples] = {
+            n: it.draw(seed) for n, it in network.datasets.items()
+        }
+        self.paces: dict[Stage, Pace] = {
+            stage: choose_pace(program, self.instance, self.executor_type)
+            for stage, program in self.programs.items()
+        }
+        self.position = Position()
+        self._health = Health()
+        self._executors: dict[Stage, Executor] = {}
+        self._order = np.zeros(0, np.int64)
+        self._batches = 1
+
+    def stage_of(self, visit: Visit) -> Stage:
+        return self.network.plans[visit.name].variants[visit.variant]
+
+    @property
+    def finished(self) -> bool:
+        return self.position.visit == len(self.visits)
+
+    @cached_property
+    def _work_before(self) -> np.ndarray:
+        stages = [self.stage_of(visit) for visit in self.visits]
+        each = (self.paces[it].seconds_per_batch * it.trials / it.batch for it in stages)
+        return np.cumsum([0, *each])
+
+    @property
+    def progress(self) -> float:
+        """The share of the expected work that is done."""
+        number, count, within = self.position.visit, self.state.counters, 0.0
+        if self.position.block:
+            stage = self.stage_of(self.visits[number])
+            samples = counters.first_sample(count, count[counters.BATCH])
+            if self.position.block > 1:
+                samples += (
+                    count[counters.COUNT] * count[counters.TRIAL_STEP] / max(stage.duration, 1)
+                )
+            within = (
+                samples / stage.trials * (self._work_before[number + 1] - self._work_before[number])
+            )
+        return float((self._work_before[number] + within) / self._work_before[-1])
+
+    def executor(self) -> Executor:
+        """That of the present stage, compiled if it is new."""
+        stage = self.stage_of(self.visits[self.position.visit])
+        if stage not in self._executors:
+            workspace = Workspace(self.programs[stage], self.state, self.paces[stage].capacity)
+            self._executors[stage] = self.executor_type(
+                self.programs[stage], workspace, self.tuning
+            )
+        return self._executors[stage]
+
+    def advance(self) -> None:
+        """Run one chunk. Results do not depend on where the chunks are cut."""
+        visit, executor = self.visits[self.position.visit], self.executor()
+        workspace, count = executor.workspace, self.state.counters
+        if self.position.block == 0:
+            self._start(visit, executor)
+        if self.paces[workspace.stage].whole_trials:
+            self._whole_trials(visit, executor)
+        else:
+            self._part_of_trial(visit, executor)
+        done = counters.first_sample(count, count[counters.BATCH]) == workspace.stage.trials
+        self._health.require(workspace, thorough=done)
+        if done:
+            self._end(visit, executor)
+
+    def take_up(self, visit: Visit, executor: Executor) -> None:
+        """Make ready to go on from the workspace's state."""
+        stage = executor.workspace.stage
+        if stage.data:
+            self._order = sample_order(stage, self.seed, visit.repeat)
+        executor.prepare()
+        self._batches = 1
+
+    def _start(self, visit: Visit, executor: Executor) -> None:
+        stage = executor.workspace.stage
+        executor.workspace.enter(
+            stream_key(self.seed, "noise", visit.name, visit.repeat, visit.variant)
+        )
+        self.recordings.first_steps[visit] = (
+            0 if stage.reset else int(self.state.counters[counters.STEP])
+        )
+        self.take_up(visit, executor)
+        if self.position.visit == 0:
+            executor.run_block(0)
+        self.position.block = 1
+
+    def _feed(self, workspace: Workspace, batches: int) -> range:
+        count, stage = workspace.counters, workspace.stage
+        done = count[counters.BATCH]
+        samples = range(*(counters.first_sample(count, done + more) for more in (0, batches)))
+        count[counters.CHUNK_SAMPLE], count[counters.CHUNK_STEP] = samples.start, 0
+        for key, buffer in workspace.buffers.items():
+            if isinstance(key, tuple) and key[0] == "field":
+                indices = self._order[samples.start : samples.stop]
+                taken = self.samples[str(stage.data)].take(
+                    stage.part, key[1], indices, buffer.dtype
+                )
+                buffer[: len(samples)] = taken.reshape(-1, *buffer.shape[1:])
+        return samples
+
+    def _whole_trials(self, visit: Visit, executor: Executor) -> None:
+        workspace, started = executor.workspace, time.perf_counter()
+        stage = workspace.stage
+        epochs, rest = divmod(stage.trials, stage.epoch or stage.trials)
+        total = epochs * -(-(stage.epoch or stage.trials) // stage.batch) + -(-rest // stage.batch)
+        batches = min(self._batches, total - int(workspace.counters[counters.BATCH]))
+        samples = self._feed(workspace, batches)
+        executor.run_batches(batches)
+        self.recordings.collect(visit, workspace, samples, range(stage.duration), last=True)
+        fitting = batches * CHUNK_SECONDS / max(time.perf_counter() - started, 1e-6)
+        self._batches = int(min(max(fitting, 1), 16 * batches, workspace.capacity.batches))
+
+    def _part_of_trial(self, visit: Visit, executor: Executor) -> None:
+        workspace, position, program = executor.workspace, self.position, executor.program
+        count, block = workspace.counters, program.blocks[position.block]
+        if position.block == 1 or self._batches:
+            self._feed(workspace, 1)
+            self._batches = 0
+        samples = range(*(counters.first_sample(count, count[counters.BATCH] + n) for n in (0, 1)))
+        first = count[counters.CHUNK_STEP] = count[counters.TRIAL_STEP]
+        length = block.steps if isinstance(block, Repeat) else 0
+        steps = min(workspace.capacity.steps, length - position.steps)
+        executor.run_block(position.block, steps or 1)
+        last = position.block == len(program.trial)
+        self.recordings.collect(visit, workspace, samples, range(first, first + steps), last)
+        position.steps += steps
+        if position.steps == length:
+            position.block, position.steps = 1 if last else position.block + 1, 0
+
+    def _end(self, visit: Visit, executor: Executor) -> None:
+        stage = executor.workspace.stage
+        executor.run_block(len(executor.program.blocks) - 1)
+        executor.workspace.leave()
+        observer = self.state.observer(stage.parameters)
+        for probe in stage.probes:
+            if probe.kind == "end":
+                recorded = self.recordings.arrays[key_of(visit.name, probe)]
+                recorded[visit.repeat, visit.variant, 0, 0] = observer.read(probe.variable)
+        again = visit.repeat + 1 < (self.network.plans[visit.name].repeats or 1)
+        if not again or len(self._executors) > MAX_KEPT_EXECUTORS:
+            del self._executors[stage]
+        self.position = Position(self.position.visit + 1)

@@ -1,0 +1,1 @@
+"""Holds the shipped networks to what they claim: `python -m reproductions`."""
