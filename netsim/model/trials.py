@@ -8,6 +8,7 @@ from netsim.equations import brian
 from netsim.equations.integration import noise_terms
 from netsim.equations.quantities import (
     Parameters,
+    Quantity,
     read_amount,
     read_in_unit,
     read_seconds,
@@ -61,6 +62,7 @@ class TrialReader:
                 yield self._emit(event, self.places(*at, "emit"))
 
     def _steps(self, raw: Amount, known: Parameters, place: Place) -> int:
+        known = {**known, "dt": Quantity(self.dt, brian.seconds())}
         return whole_steps(read_seconds(raw, known, place), self.dt, place)
 
     def _emit(self, event: str, place: Place) -> stages.Emit:

@@ -1,0 +1,65 @@
+"""Random networks give one result on both engines, and with any pass of the optimiser on or off.
+
+NETSIM_RANDOM_NETWORKS=500 tries more of them.
+"""
+
+import os
+
+import pytest
+
+import netsim
+from netsim.engines import Tuning
+from netsim.engines.compiled.kernels import loops
+from netsim.engines.compiled.passes import dividing, fusing
+from netsim.engines.compiled.passes.pipeline import PASSES
+from netsim.running import pacing
+from netsim.running.api import complete
+from netsim.running.runner import Runner
+from tests.engines.random_networks import random_network
+from tests.networks.agreement import assert_same_results
+
+COUNT = int(os.environ.get("NETSIM_RANDOM_NETWORKS", 18))
+
+
+@pytest.fixture
+def eager(monkeypatch):
+    """Makes the optimiser treat these small networks as it would large ones."""
+    monkeypatch.setattr(dividing, "MIN_THREADED_WORK", 1)
+    monkeypatch.setattr(dividing, "ROW_TILE_BYTES", 64)
+    monkeypatch.setattr(fusing, "MIN_BLAS_WORK", 1)
+    monkeypatch.setattr(loops, "MIN_UNROLLED", 1)
+
+
+def compiled(network, threads=3, without=()):
+    return complete(Runner(network, 0, "compiled", Tuning(threads, without)), progress=False)
+
+
+@pytest.mark.parametrize("seed", range(COUNT))
+def test_engines_and_passes_agree(seed, eager):
+    network = netsim.load(random_network(seed))
+    reference = netsim.run(network, engine="brian2", progress=False)
+    assert_same_results(compiled(network), reference)
+    assert_same_results(compiled(network, without=[PASSES[seed % len(PASSES)]]), reference)
+
+
+@pytest.mark.parametrize("seed", range(COUNT // 6))
+def test_the_plain_program_gives_the_same(seed):
+    network = netsim.load(random_network(seed))
+    assert_same_results(compiled(network, without=PASSES), compiled(network))
+
+
+@pytest.mark.parametrize("seed", range(COUNT // 2))
+def test_cutting_trials_into_chunks_changes_nothing(seed, eager, monkeypatch):
+    network = netsim.load(random_network(seed))
+    whole = compiled(network)
+    monkeypatch.setattr(pacing, "CHUNK_SECONDS", 3e-6)
+    assert_same_results(compiled(network), whole, within=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(COUNT // 6))
+def test_single_precision_is_close_to_double(seed, eager):
+    spec = random_network(seed)
+    spec["protocol"]["train"]["trial"][0] = {"run": "40 ms"}
+    single = compiled(netsim.load(spec, {"precision": "single"}))
+    assert single.state["a.x"].dtype == "float32"
+    assert_same_results(single, compiled(netsim.load(spec)), within=1e-4)
