@@ -96,13 +96,20 @@ class Network:
         )
 
 
-def build_network(loaded: LoadedSpec, given_data: Mapping[str, Any]) -> Network:
+def build_network(
+    loaded: LoadedSpec,
+    given_data: Mapping[str, Any],
+    *,
+    datasets: Mapping[str, Dataset] | None = None,
+) -> Network:
+    """`datasets` stand in for the spec's own, which are then not opened."""
     spec = loaded.spec
     dt = Param("dt", read_seconds(spec.dt, loaded.parameters, loaded.places("dt")))
     if dt.value <= 0:
         raise SpecError(loaded.places("dt"), "dt must be positive", "Try 0.1 ms.")
     declared = Declarations(loaded)
-    datasets = _open_datasets(loaded, given_data)
+    if datasets is None:
+        datasets = _open_datasets(loaded, given_data)
     scopes = Scopes(
         declared, {name: read_shape(loaded, datasets, name) for name in spec.groups}, dt
     )

@@ -1,0 +1,1 @@
+"""Describes a network for people: its circuit, its equations and its protocol."""

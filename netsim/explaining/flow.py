@@ -1,0 +1,175 @@
+"""What depends on what in a network, read from its written-out expressions and not from names."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from netsim.equations.tree import Expr, operands
+from netsim.model.network import Network
+from netsim.model.parts import Handler, Part, Synapses
+from netsim.model.stages import Present, Stage
+from netsim.model.terms import At, Clock, Index, Past, Side, Slot, Total, Var, opposite
+
+
+@dataclass(frozen=True)
+class Change:
+    """One way in which a stored variable gets a new value."""
+
+    slot: Slot
+    value: Expr
+    owner: str
+    key: tuple[str, ...]
+    """Where its statement stands in the owner's spec; empty for an equation."""
+    operator: str = "="
+
+
+@dataclass(frozen=True)
+class Channel:
+    """A signal that crosses a synapse set, as a sum or with a spike."""
+
+    synapses: str
+    side: Side
+    """Where it arrives."""
+    sender: str
+    receiver: str
+    term: Expr
+    total: Total | None
+    """None for spikes."""
+
+    @property
+    def weights(self) -> list[Slot]:
+        """The synapses' own variables in the term."""
+        return [it for it in operands(self.term) if isinstance(it, Slot)]
+
+    @property
+    def sent(self) -> list[Expr]:
+        """The sender's operands in the term."""
+        return read_at(self.term, opposite(self.side))
+
+
+def read_at(term: Expr, side: Side) -> list[Expr]:
+    return [it.term for it in operands(term) if isinstance(it, At) and it.side == side]
+
+
+def presented(stage: Stage) -> dict[Slot, Expr]:
+    steps = (step for step in stage.steps if isinstance(step, Present))
+    return {slot: value for step in steps for slot, value in step.values.items()}
+
+
+class Flow:
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        self.stages = [plan.variants[0] for plan in network.plans.values()]
+        self.changes: dict[Slot, list[Change]] = defaultdict(list)
+        for part in network.parts.values():
+            for change in self._changes_in(part):
+                self.changes[change.slot].append(change)
+
+    def _changes_in(self, part: Part) -> Iterator[Change]:
+        held = self.network.definitions.held
+        for slot, value in (*part.slopes.items(), *held.items()):
+            if slot.owner == part.name:
+                yield Change(slot, value, part.name, ())
+        handlers: dict[tuple[str, ...], Handler] = {
+            **{("events", name): lines for name, lines in part.events.items()},
+            **{(f"on_{side}",): lines for side, lines in getattr(part, "pathways", {}).items()},
+            ("every_step",): part.every_step,
+            ("reset",): getattr(part, "reset", ()),
+        }
+        for key, lines in handlers.items():
+            yield from (Change(it.slot, it.value, part.name, key, it.operator) for it in lines)
+
+    @cached_property
+    def plastic(self) -> list[Slot]:
+        """What learning changes. A protocol with no reset needs no flag on a changing synapse."""
+        passing = {"transient", "event-driven", "constant over dt"}
+        return [
+            slot
+            for slot, it in self.network.stored.items()
+            if it.changes_itself
+            and (
+                it.role == "learned"
+                or (it.owner in self.network.synapses and not it.flags & passing)
+            )
+        ]
+
+    @cached_property
+    def sums(self) -> dict[Total, Var]:
+        """Each sum over synapses, with the variable that it goes into."""
+        definitions = self.network.definitions
+        return {
+            total: var
+            for var in definitions.declared.sums
+            for total in operands(definitions.values[var])
+            if isinstance(total, Total)
+        }
+
+    @cached_property
+    def channels(self) -> list[Channel]:
+        found = []
+        for total in self.sums:
+            if self._carries_signal(total):
+                synapses = self.network.synapses[total.synapses]
+                found.append(_channel(synapses, total.side, total.term, total))
+        for synapses in self.network.synapses.values():
+            for line in (line for lines in synapses.pathways.values() for line in lines):
+                if isinstance(line.target, At):
+                    fired = [s for s, lines in synapses.pathways.items() if line in lines]
+                    if opposite(line.target.side) in fired:
+                        found.append(_channel(synapses, line.target.side, line.value, None))
+        return found
+
+    def _carries_signal(self, total: Total) -> bool:
+        """A sum of the weights alone, as normalisation needs, tells the receiver of no activity."""
+        sent = [it for it in read_at(total.term, opposite(total.side)) if not isinstance(it, Index)]
+        own = [it for it in operands(total.term) if isinstance(it, Slot | Clock)]
+        return bool(sent) or any(
+            isinstance(it, Clock) or (it.per_sample and it not in self.plastic) for it in own
+        )
+
+    @cached_property
+    def thresholds(self) -> list[Expr]:
+        return [it.threshold for it in self.network.groups.values() if it.threshold is not None]
+
+    def is_plastic(self, channel: Channel) -> bool:
+        reached = self.behind(channel.weights, self._group_nodes)
+        return any(slot in reached for slot in self.plastic if slot.owner == channel.synapses)
+
+    @cached_property
+    def _group_nodes(self) -> set[Expr]:
+        values = (it.value for changes in self.changes.values() for it in changes)
+        return {node for value in values for node in operands(value) if isinstance(node, At)}
+
+    def behind(self, roots: Iterable[Expr], barrier: Collection[Expr] = ()) -> set[Expr]:
+        """All that the roots depend on, through state too, but not through learning.
+
+        A node of the barrier is included, and what lies behind it is not.
+        """
+        found: set[Expr] = set()
+        pending, plastic = list(roots), set(self.plastic)
+        while pending:
+            if (node := pending.pop()) in found:
+                continue
+            found.add(node)
+            if node in barrier or node in plastic:
+                continue
+            pending += node.children
+            if isinstance(node, Past):
+                pending.append(self.network.definitions.values[Var(node.owner, node.name)])
+            elif isinstance(node, Slot):
+                pending += (it.value for it in self.changes.get(node, ()))
+        return found
+
+    @cached_property
+    def effective(self) -> set[Expr]:
+        """All that bears on some neuron's variables, unlike an optimiser's bookkeeping."""
+        groups = self.network.groups
+        values = [it for var, it in self.network.definitions.values.items() if var.owner in groups]
+        roots = [it for it in values if it not in self.plastic]
+        return self.behind([*roots, *self.thresholds])
+
+
+def _channel(synapses: Synapses, side: Side, term: Expr, total: Total | None) -> Channel:
+    ends = synapses.group(opposite(side)), synapses.group(side)
+    return Channel(synapses.name, side, *ends, term, total)

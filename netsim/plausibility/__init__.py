@@ -1,0 +1,1 @@
+"""Judges how far a network could be a brain."""

@@ -1,0 +1,291 @@
+"""Keeps a few looks at the weights through learning, and at the neurons through one late trial.
+
+The moments follow from the protocol alone, so they are the same however the chunks fall.
+"""
+
+import bisect
+import copy
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from netsim.data import Dataset
+from netsim.equations.brian import unit_name
+from netsim.explaining.flow import Flow
+from netsim.model import stages
+from netsim.model.parts import Variable
+from netsim.model.stages import Stage, Values, Visit
+from netsim.model.statements import is_uniform
+from netsim.model.terms import Total, is_fixed
+from netsim.program import counters
+from netsim.program.ops import Program, Repeat
+from netsim.program.state import State
+from netsim.program.workspace import Workspace
+from netsim.results import films
+from netsim.running.framing import Window, window_of
+
+POINTS, MAX_POINTS = 20, 100  # for each stage that learns, and for all of them
+TRIAL_POINTS = 40
+LAST_TRIALS = 12
+MAX_VARIABLES = 48
+CELLS = {"learning": (16_384, 131_072), "trial": (4096, 32_768)}  # of a variable, and of all
+# Values that NumPy may work out for the trial: so many, or this share of the run's own.
+FREE_VALUES, SHARE_OF_RUN = 4e6, 5e-5
+_FAR = 2**62
+
+
+class Position(Protocol):
+    visit: int
+    block: int
+    steps: int
+
+
+class Mark(NamedTuple):
+    """A point in the run, before a block of a batch's trial or some steps into it."""
+
+    visit: int
+    batch: int
+    block: int = 1
+    steps: int = 0
+
+
+@dataclass
+class _Reel:
+    windows: dict[Variable, Window]
+    moments: dict[Mark, films.Moment] = field(default_factory=dict)
+
+
+class Snapshots:
+    def __init__(
+        self, state: State, visits: Sequence[Visit], programs: Mapping[Stage, Program]
+    ) -> None:
+        self._state, self._network = state, state.instance.network
+        self._programs = [programs[self._network.plans[v.name].variants[v.variant]] for v in visits]
+        self._visits: dict[str, list[int]] = defaultdict(list)
+        for number, visit in enumerate(visits):
+            self._visits[visit.name].append(number)
+        flow = Flow(self._network)
+        learning = [it.name for it in flow.stages if it.learn and flow.plastic]
+        self._reels = {"learning": self._learning(flow, learning), "trial": self._trial(learning)}
+        self._marks = sorted({mark for it in self._reels.values() for mark in it.moments})
+        self.arrays = {
+            kind: np.full((len(it.moments), _width(it)), np.nan, np.float32)
+            for kind, it in self._reels.items()
+        }
+        """All that a checkpoint must save."""
+        if learning:
+            self._fill("learning", 0, state, {})
+
+    def batches_ahead(self, position: Position) -> int:
+        """How many whole batches may run before the next look; 0 if that is within this one."""
+        now, stop = self._next(position)
+        if now.block > 1 or now.steps:
+            return 0
+        return stop.batch - now.batch if stop.visit == now.visit else _FAR
+
+    def steps_ahead(self, position: Position) -> int:
+        now, stop = self._next(position)
+        return stop.steps - now.steps if stop[:3] == now[:3] else _FAR
+
+    def take(self, position: Position, workspace: Workspace) -> None:
+        """Call after each chunk."""
+        now = self._now(position)
+        for kind, reel in self._reels.items():
+            if now in reel.moments:
+                parameters = _parameters_at(self._programs[now.visit], now)
+                self._fill(kind, list(reel.moments).index(now), _last_sample(workspace), parameters)
+
+    def extras(self) -> dict[str, np.ndarray]:
+        index = films.Index(
+            reels={kind: _described(it) for kind, it in self._reels.items() if _width(it)},
+            data={name: _outline(it) for name, it in self._network.datasets.items()},
+        )
+        text = np.frombuffer(index.model_dump_json().encode(), np.uint8)
+        return {films.INDEX: text, **{films.PREFIX + it: self.arrays[it] for it in index.reels}}
+
+    def _now(self, position: Position) -> Mark:
+        batch = int(self._state.counters[counters.BATCH])
+        return Mark(position.visit, batch, position.block, position.steps)
+
+    def _next(self, position: Position) -> tuple[Mark, Mark]:
+        now = self._now(position)
+        number = bisect.bisect_right(self._marks, now)
+        return now, self._marks[number] if number < len(self._marks) else Mark(-1, 0)
+
+    def _fill(self, kind: str, row: int, state: State, parameters: Values) -> None:
+        observer, windows = state.observer(parameters), self._reels[kind].windows
+        with np.errstate(all="ignore"):
+            pieces = [window.fill(observer.read(item)) for item, window in windows.items()]
+        self.arrays[kind][row] = np.concatenate([np.zeros(0), *pieces])
+
+    def _reel(self, kind: str, items: list[Variable], marks: list[Mark]) -> _Reel:
+        items, (each, together) = items[:MAX_VARIABLES], CELLS[kind]
+        room = min(each, together // max(len(items), 1))
+        owners = {it.owner for it in items}
+        windows = {name: window_of(self._state.instance, name, room) for name in owners}
+        moments = {mark: self._moment(mark) for mark in sorted(marks if items else ())}
+        return _Reel({item: windows[item.owner] for item in items}, moments)
+
+    def _moment(self, mark: Mark) -> films.Moment:
+        program = self._programs[mark.visit]
+        stage, size = program.stage, program.stage.epoch or program.stage.trials
+        earlier = [n for n in self._visits[stage.name] if n < mark.visit]
+        epochs, batches = divmod(mark.batch, -(-size // stage.batch))
+        trials = min(epochs * size + batches * stage.batch, stage.trials)
+        trials += sum(self._programs[number].stage.trials for number in earlier)
+        steps = mark.steps + sum(n for block, n in _runs(program) if block < mark.block)
+        return films.Moment(stage=stage.name, trials=trials, time=steps * self._network.dt.value)
+
+    def _learning(self, flow: Flow, names: list[str]) -> _Reel:
+        stored = self._network.stored
+        # An optimiser's moments would crowd out the weights; a lone sliding threshold does not.
+        shown = [
+            stored[slot]
+            for slot in (flow.plastic if names else ())
+            if slot in flow.effective or sum(it.owner == slot.owner for it in flow.plastic) == 1
+        ] or [stored[slot] for slot in (flow.plastic if names else ())]
+        shown.sort(key=lambda it: it.owner in self._network.groups)
+        points = max(1, min(POINTS, MAX_POINTS // max(len(names), 1)))
+        marks = [Mark(self._visits[name][0], 0) for name in names[:1]]
+        marks += [mark for name in names for mark in self._through(self._visits[name], points)]
+        return self._reel("learning", shown, marks)
+
+    def _through(self, visits: list[int], points: int) -> Iterator[Mark]:
+        """Closer together at the start, when most is learned."""
+        ends = np.cumsum([_batches(self._programs[number].stage) for number in visits])
+        for point in range(1, points + 1):
+            done = float(ends[-1]) * (point / points) ** 2
+            which = int(np.searchsorted(ends, done))
+            visit, within = visits[which], done - (int(ends[which - 1]) if which else 0)
+            program = self._programs[visit]
+            if ends[-1] >= points or within.is_integer() or not program.stage.duration:
+                yield Mark(visit, math.ceil(within))
+            else:
+                step = math.ceil(within % 1 * program.stage.duration)
+                yield _at_step(program, visit, int(within), step)
+
+    def _trial(self, learning: list[str]) -> _Reel:
+        def merit(number: int) -> tuple[bool, bool, int]:
+            stage = self._programs[number].stage
+            return stage.duration > 1, stage.name in learning, number
+
+        visit = max((numbers[-1] for numbers in self._visits.values()), key=merit)
+        program, values = self._programs[visit], self._network.definitions.values
+        items = [
+            item
+            for name in self._network.groups
+            for item in self._network.groups[name].variables.values()
+            if not is_fixed(values[item.var])
+            and item.var.name not in ("lastspike", "not_refractory")
+            and (self._network.groups[name].size == 1 or not self._is_uniform(item))
+        ]
+        points = TRIAL_POINTS if program.stage.duration > 1 else LAST_TRIALS
+        affordable = int(self._allowance() / max(self._cost(items), 1))
+        if affordable < 4:
+            items, affordable = [it for it in items if it.slot], points
+        return self._reel("trial", items, _late_marks(program, visit, min(points, affordable)))
+
+    def _is_uniform(self, item: Variable) -> bool:
+        return is_uniform(self._network.definitions.values[item.var], self._network.definitions)
+
+    def _cost(self, items: list[Variable]) -> int:
+        values, size = self._network.definitions.values, self._state.instance.size
+        totals = {total for item in items for total in values[item.var].find(Total)}
+        derived = sum(size(it.owner) for it in items if not it.slot)
+        return derived + sum(size(total.synapses) for total in totals)
+
+    def _allowance(self) -> float:
+        steps = sum(it.stage.trials * max(it.stage.duration, 1) for it in self._programs)
+        width = sum(map(self._state.instance.size, self._network.parts))
+        return max(FREE_VALUES, SHARE_OF_RUN * steps * width)
+
+
+def _width(reel: _Reel) -> int:
+    return sum(math.prod(window.shape) for window in reel.windows.values())
+
+
+def _batches(stage: Stage) -> int:
+    size = stage.epoch or stage.trials
+    epochs, rest = divmod(stage.trials, size)
+    return epochs * -(-size // stage.batch) + -(-rest // stage.batch)
+
+
+def _runs(program: Program) -> list[tuple[int, int]]:
+    """The number and the steps of each block that takes time."""
+    return [(n, it.steps) for n, it in enumerate(program.trial, start=1) if isinstance(it, Repeat)]
+
+
+def _timed_steps(stage: Stage) -> Iterator[tuple[stages.Run | stages.Settle, Values]]:
+    parameters = stage.parameters
+    for step in stage.steps:
+        if isinstance(step, stages.Set):
+            parameters = step.parameters
+        elif isinstance(step, stages.Run | stages.Settle) and step.steps:
+            yield step, parameters
+
+
+def _parameters_at(program: Program, mark: Mark) -> Values:
+    found = program.stage.parameters
+    for (block, _), (_, values) in zip(_runs(program), _timed_steps(program.stage), strict=True):
+        found = values if block <= mark.block else found
+    return found
+
+
+def _at_step(program: Program, visit: int, batch: int, step: int) -> Mark:
+    for block, steps in _runs(program):
+        if step <= steps:
+            return Mark(visit, batch, *((block, step) if step < steps else (block + 1, 0)))
+        step -= steps
+    raise AssertionError("the step lies beyond the trial")
+
+
+def _late_marks(program: Program, visit: int, points: int) -> list[Mark]:
+    stage, batches, runs = program.stage, _batches(program.stage), _runs(program)
+    if stage.duration <= 1:
+        return [Mark(visit, batches - back) for back in range(min(points, batches))]
+    steps, start, each = {0}, 0, max(points // len(runs), 1)
+    for step, _ in _timed_steps(stage):
+        # Settling is mostly over long before its `max`.
+        power = 3 if isinstance(step, stages.Settle) else 1
+        steps |= {start + math.ceil(step.steps * (n / each) ** power) for n in range(1, each + 1)}
+        start += step.steps
+    kept = sorted(steps, reverse=True)[:: math.ceil(len(steps) / (points + 1))]
+    return [_at_step(program, visit, batches - 1, step) for step in kept]
+
+
+def _last_sample(workspace: Workspace) -> State:
+    view, last = copy.copy(workspace.state), int(workspace.counters[counters.COUNT]) - 1
+    view.values = {s: workspace.values[s][last if s.per_sample else 0 :] for s in view.values}
+    view.delay_lines = {line: rows[last:] for line, rows in workspace.delay_lines.items()}
+    return view
+
+
+def _described(reel: _Reel) -> films.Reel:
+    tracks = [
+        films.Track(
+            name=str(item),
+            units=unit_name(item.dim),
+            shape=it.shape,
+            axes=it.axes,
+            remark=it.remark,
+        )
+        for item, it in reel.windows.items()
+    ]
+    return films.Reel(tracks=tracks, moments=list(reel.moments.values()))
+
+
+def _outline(dataset: Dataset) -> films.DataOutline:
+    fields = {
+        name: films.FieldOutline(
+            shape=it.shape,
+            frames=it.frames,
+            frame_duration=it.frame_duration,
+            units=None if it.dim is None else unit_name(it.dim),
+        )
+        for name, it in dataset.fields.items()
+    }
+    return films.DataOutline(parts=dict(dataset.parts), fields=fields)
