@@ -63,18 +63,19 @@ protocol:
 figures:
   detector:
     stage: validation
+    about: Class 1 is the second in sorted order. In the bundled pictures, those are the faces.
     panels:
       - {title: The weights, mosaic: W.w}
       - title: Pictures held out from training
         histogram:
-          class 0 (others): keep(detector.drive - detector.mu, trial, data.label == 0)
-          class 1 (faces): keep(detector.drive - detector.mu, trial, data.label == 1)
+          class 0: keep(detector.drive - detector.mu, trial, data.label == 0)
+          class 1: keep(detector.drive - detector.mu, trial, data.label == 1)
         bins: 25
         marks: {boundary: 0}
         x_label: w.u - mu
   learning:
     stage: train
     title: Learning curve
-    curve: block_mean((detector.v - data.label)**2, trial, 200)
+    curve: block_mean((detector.v - data.label)**2, trial, 500)
     log: both
     y_label: mean squared error

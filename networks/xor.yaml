@@ -6,11 +6,15 @@ about: |
   each network's answer over the whole plane: both carve out a region that no one line could.
 source: The two-layer perceptron of CSE/NB 528, lecture 13, "From Unsupervised Learning to Supervised Learning"
 
-parameters: {eps: 0.2, hidden_units: 6, epochs: 1000, u1: 0, u2: 0, map_step: 0.075}
+parameters: {eps: 0.2, hidden_units: 6, epochs: 1000, side: 61}
 
 data:
   table:
     values: {u: [[-1, -1], [1, -1], [-1, 1], [1, 1]], vd: [1, -1, -1, 1]}
+  plane:    # A grid of points from -1.5 to 1.5, row by row, for the maps.
+    samples: side**2
+    generate:
+      u: {shape: 2, formula: "3 * where(i == 0, sample % side, sample // side) / (side - 1) - 1.5"}
 
 groups:
   input: {size: 2, type: input}
@@ -63,11 +67,7 @@ protocol:
     batch: all
     trial: [emit: learn]
     record: {final: [learned.r]}
-  map:
-    sweep: {u2: {from: -1.5, to: 1.5, step: map_step}, u1: {from: -1.5, to: 1.5, step: map_step}}
-    present: {input.r: "where(i == 0, u1, u2)"}
-    trial: []
-    record: {final: [wired.r, learned.r]}
+  map: {data: plane, present: {input.r: u}, batch: all, trial: [], record: {final: [wired.r, learned.r]}}
   test:
     data: table
     present: {input.r: u}
@@ -82,8 +82,17 @@ protocol:
 figures:
   regions:
     panels:
-      - {title: Wired by hand, heatmap: map.wired.r, colour_label: output}
-      - {title: Learned, heatmap: map.learned.r, colour_label: output}
+      # Adding zero times two grids gives the rows and columns their coordinates.
+      - title: Wired by hand
+        heatmap: 0 * grid(u2, -1.5, 1.5, side) * grid(u1, -1.5, 1.5, side)
+          + rename(rename(unflatten(reshape(sum(map.wired.r, neuron), trial, side, side)), row, u2), col, u1)
+        y_range: [-1.5, 1.5]
+        colour_label: output
+      - title: Learned
+        heatmap: 0 * grid(u2, -1.5, 1.5, side) * grid(u1, -1.5, 1.5, side)
+          + rename(rename(unflatten(reshape(sum(map.learned.r, neuron), trial, side, side)), row, u2), col, u1)
+        y_range: [-1.5, 1.5]
+        colour_label: output
   learning:
     stage: train
     title: Learning curve
