@@ -11,10 +11,10 @@ parameters: {eps: 0.2, hidden_units: 6, epochs: 1000, side: 61}
 data:
   table:
     values: {u: [[-1, -1], [1, -1], [-1, 1], [1, 1]], vd: [1, -1, -1, 1]}
-  plane:    # A grid of points from -1.5 to 1.5, row by row, for the maps.
+  plane:    # A grid of points from -1.5 to 1.5, row by row from the top, for the maps.
     samples: side**2
     generate:
-      u: {shape: 2, formula: "3 * where(i == 0, sample % side, sample // side) / (side - 1) - 1.5"}
+      u: {shape: 2, formula: "3 * where(i == 0, sample % side, side - 1 - sample // side) / (side - 1) - 1.5"}
 
 groups:
   input: {size: 2, type: input}
@@ -84,14 +84,12 @@ figures:
     panels:
       # Adding zero times two grids gives the rows and columns their coordinates.
       - title: Wired by hand
-        heatmap: 0 * grid(u2, -1.5, 1.5, side) * grid(u1, -1.5, 1.5, side)
+        heatmap: 0 * grid(u2, 1.5, -1.5, side) * grid(u1, -1.5, 1.5, side)
           + rename(rename(unflatten(reshape(sum(map.wired.r, neuron), trial, side, side)), row, u2), col, u1)
-        y_range: [-1.5, 1.5]
         colour_label: output
       - title: Learned
-        heatmap: 0 * grid(u2, -1.5, 1.5, side) * grid(u1, -1.5, 1.5, side)
+        heatmap: 0 * grid(u2, 1.5, -1.5, side) * grid(u1, -1.5, 1.5, side)
           + rename(rename(unflatten(reshape(sum(map.learned.r, neuron), trial, side, side)), row, u2), col, u1)
-        y_range: [-1.5, 1.5]
         colour_label: output
   learning:
     stage: train
