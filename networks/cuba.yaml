@@ -2,9 +2,9 @@ title: A balanced network of spiking neurons (the CUBA benchmark)
 about: |
   Integrate-and-fire neurons, four in five of them excitatory, are joined at random by
   current-based synapses. Alone, each would fire like a clock at 19 Hz. Together, strong inhibition
-  holds them just under threshold, and chance decides when they cross it: look for a raster without
-  stripes, a rate near 5.6 Hz, and wandering voltages. --set neurons=100000 keeps 80 inputs a neuron.
-source: The CUBA benchmark, with the constants of Brian2's example
+  holds them just under threshold, and chance decides when they cross it: look for a speckled
+  raster, a rate near 5.6 Hz, and wandering voltages. --set neurons=100000 keeps 80 inputs a neuron.
+source: Benchmark 2 of Brette et al. (2007), J. Comput. Neurosci. 23:349, as in Brian2's example
 
 dt: 0.1 ms
 parameters:
@@ -48,7 +48,7 @@ synapses:
 protocol:
   run:
     trial: [run: duration]
-    record: {spikes: [cells], trace: [cells.v], neurons: 3}
+    record: {spikes: [cells], trace: [cells.v], neurons: 2}
     measures:
       rate: mean(rates(cells))
       irregularity:
@@ -63,4 +63,9 @@ figures:
       - raster: cells
       - {curve: "population_rate(cells, 5 ms)", y_label: population rate}
       - {curve: trace(cells.v), reference: {threshold: v_threshold}, y_label: voltage}
-  rates: {title: Rates of single neurons, histogram: rates(cells), x_label: rate, bins: 30}
+  rates:
+    title: Rates of single neurons
+    histogram: rates(cells)
+    x_label: rate
+    x_range: [0 Hz, 40 Hz]
+    bins: 20
