@@ -86,7 +86,8 @@ class Objects:
 
     def _name(self, owner: str, node: Expr) -> str:
         if isinstance(node, At):
-            return f"{self._name(self.network.synapses[owner].group(node.side), node.term)}_{node.side}"
+            group = self.network.synapses[owner].group(node.side)
+            return f"{self._name(group, node.term)}_{node.side}"
         if isinstance(node, Num | Param):
             return spell_number(node.value)
         assert isinstance(node, Slot | Index | Clock | Random)
@@ -98,7 +99,9 @@ class Objects:
         for slot in (*op.writes, *operands(*op.values)):
             if isinstance(slot, Slot):
                 self._name(slot.owner, slot)
-        statements = []
+        contested = self._contested(op) if isinstance(op, ops.Deliver) else {}
+        # A variable that is read and then written makes Brian2 take the synapses one by one.
+        statements = [f"before_{name} = {name}" for name in contested.values()]
         for line in _lines(op):
             assert isinstance(op, ops.Valued | ops.Triggered)
             texts: dict[Expr, str] = {}
@@ -115,7 +118,29 @@ class Objects:
             statements.append(
                 f"{self._name(op.owner, line.target)} {line.operator} {texts[line.value]}"
             )
+            if line.target in contested:
+                own = contested[line.target]
+                # Brian2 holds a copy for each side, also where a neuron synapses onto itself.
+                statements += [
+                    f"{name} = 1.0 * netsim_where(i == j, {own}, {name})"
+                    for other, name in contested.items()
+                    if other.term is line.slot and name != own
+                ]
         return "\n".join(statements)
+
+    def _contested(self, op: ops.Deliver) -> dict[At, str]:
+        """The neurons' variables for which the order of the synapses matters, with their names."""
+        written = [line for line in op.lines if isinstance(line.target, At)]
+        read = [it for line in op.lines for it in line.value.find(At)]
+        slots = {line.slot for line in written if line.operator not in ("+=", "-=")}
+        slots |= {line.slot for line in written} & {it.term for it in read}
+        slots |= {
+            a.slot for a in written for b in written if a.slot is b.slot and a.target != b.target
+        }
+        used = [*read, *(line.target for line in written)]
+        return {
+            it: self._name(op.owner, it) for it in used if isinstance(it, At) and it.term in slots
+        }
 
     def _declarations(self, owner: str) -> tuple[list[str], dict[str, Any]]:
         dtypes = {
