@@ -118,7 +118,7 @@ def _threshold(definitions: Definitions, name: str) -> Expr | None:
     if text is None:
         return None
     place = definitions.declared.place(name, "threshold")
-    found = translate(text, definitions.scopes.of(name), place, f"{name}.threshold")
+    found = translate(str(text), definitions.scopes.of(name), place, f"{name}.threshold")
     if not (found.dim.is_dimensionless and _is_condition(found.expr, definitions)):
         raise SpecError(place, "a threshold must be a condition", "Write it like v > -50*mV.")
     return definitions.expand(name, found.expr)
@@ -139,6 +139,8 @@ def _recovered(definitions: Definitions, name: str, dt: Param) -> Expr | None:
             name, call("or", Var(name, "not_refractory"), call("not", found.expr))
         )
     duration = require_unit(found, brian.seconds(), "`refractory`", place)
+    if isinstance(duration, Num | Param) and duration.value < 0:
+        raise SpecError(place, "a refractory period cannot be negative", "Check its value.")
     # Brian2's test, timestep(t - lastspike) >= timestep(duration), without its divisions.
     steps = call("int", duration / dt + 1e-3)
     latest = TIME - (steps - 1e-3) * dt
@@ -169,6 +171,12 @@ def build_synapses(definitions: Definitions, name: str, groups: Mapping[str, Gro
         if lines and not groups[group := declared.group_at(name, side)].spikes:
             cause = f"`on_{side}` would never run, as the group '{group}' does not spike"
             raise SpecError(declared.place(name, f"on_{side}"), cause, "Give it a `threshold`.")
+    if pathways["pre"] and body.delay is None and "delay" in declared.variables[name]:
+        raise SpecError(
+            declared.variables[name]["delay"].equation.place,
+            "a variable called 'delay' does not delay spikes",
+            "Add the key `delay`; `delay: delay` takes this variable's initial value.",
+        )
     return Synapses(
         **_common(definitions, name),
         source=body.source,
