@@ -142,7 +142,8 @@ def raster(panel: Panel) -> None:
         panel.axes.set(xlim=span.values * factor)
     x, y = times.values[neurons < shown] * factor, neurons[neurons < shown]
     tick = {"marker": "|", "markersize": min(14, 130 / shown), "markeredgewidth": 0.9}
-    dot = {"marker": ".", "markersize": 2 if len(x) < 20_000 else 1, "markeredgewidth": 0}
+    size = 6 if len(x) < 1000 else 2 if len(x) < 20_000 else 1
+    dot = {"marker": ".", "markersize": size, "markeredgewidth": 0}
     style = tick if shown <= 80 else dot
     panel.axes.plot(x, y, linestyle="", color=INK, rasterized=len(x) > MAX_VECTOR_DOTS, **style)
     if not len(x):
