@@ -133,13 +133,14 @@ class Flow:
         return [it.threshold for it in self.network.groups.values() if it.threshold is not None]
 
     def is_plastic(self, channel: Channel) -> bool:
-        reached = self.behind(channel.weights, self._group_nodes)
+        reached = self.behind(channel.weights)
         return any(slot in reached for slot in self.plastic if slot.owner == channel.synapses)
 
-    @cached_property
-    def _group_nodes(self) -> set[Expr]:
-        values = (it.value for changes in self.changes.values() for it in changes)
-        return {node for value in values for node in operands(value) if isinstance(node, At)}
+    def tied_weights(self, channel: Channel) -> list[Slot]:
+        """Those of its weights that also carry a signal the other way."""
+        others = (it for it in self.channels if it.synapses == channel.synapses)
+        opposed = {slot for it in others if it.side != channel.side for slot in it.weights}
+        return [slot for slot in channel.weights if slot in opposed]
 
     def behind(self, roots: Iterable[Expr], barrier: Collection[Expr] = ()) -> set[Expr]:
         """All that the roots depend on, through state too, but not through learning.

@@ -14,7 +14,7 @@ def summarise(
     heading: str, measures: Mapping[str, Mapping[str, xr.DataArray]], notes: list[str]
 ) -> str:
     rows = {
-        f"{stage}.{name}": _describe(array)
+        f"{stage}.{name}": describe(array)
         for stage, arrays in measures.items()
         for name, array in arrays.items()
     }
@@ -25,9 +25,9 @@ def summarise(
     return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
 
 
-def _describe(array: xr.DataArray) -> str:
+def describe(array: xr.DataArray) -> str:
     if "repeat" in array.dims and array.sizes["repeat"]:
-        return f"{_describe(array.isel(repeat=-1))} (last of {array.sizes['repeat']} repeats)"
+        return f"{describe(array.isel(repeat=-1))} (last of {array.sizes['repeat']} repeats)"
     values = np.asarray(array).ravel()
     factor, symbol = readable(array.attrs.get("units"), values)
     if array.squeeze().ndim <= 1 and array.size <= MAX_LISTED:

@@ -1,0 +1,152 @@
+"""What only a finished run can show: the signs of weights and rates, growth, and sparseness."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from netsim.engines.compiled.passes.factors import off_side, products
+from netsim.equations.tree import ONE, Call, Expr, Name, Num, Param, evaluate, operands, substitute
+from netsim.explaining.flow import Channel
+from netsim.model.terms import Past, Slot, Var, opposite
+from netsim.plausibility.anatomy import Anatomy
+from netsim.plausibility.findings import Finding
+from netsim.results import Result
+from netsim.results.films import read_film
+
+# A value below this share of the largest has no sign to speak of.
+NEGLIGIBLE = 1e-3
+# Treves and Rolls's activity ratio: 1 if all neurons are equally active, 0.64 for a Gaussian.
+DENSE, FEWEST_NEURONS = 0.5, 16
+# Steady growth from nothing doubles over the second half; a random walk gains a factor of 1.41.
+GROWTH = 1.6
+
+
+def run_findings(anatomy: Anatomy, result: Result) -> Iterator[Finding]:
+    yield from _dales_law(anatomy, result)
+    yield from _rates(anatomy, result)
+    yield from _growth(anatomy, result)
+
+
+def _strengths(channel: Channel) -> list[Slot]:
+    """The weights that scale the signal, unlike the centre of a tuning curve."""
+    return [it.own for it in products(channel.term) if isinstance(it.own, Slot)]
+
+
+def _dales_law(anatomy: Anatomy, result: Result) -> Iterator[Finding]:
+    for channel in anatomy.live:
+        for slot in (it for it in _strengths(channel) if str(it) in result.state):
+            weights = result.state.stored[str(slot)]
+            values, axis = weights.values, "source" if channel.side == "post" else "target"
+            least = NEGLIGIBLE * max(values.max(initial=0), -values.min(initial=0))
+            count = anatomy.network.groups[channel.sender].size
+            if "synapse" in weights.dims:
+                senders = weights[axis].values
+                signs = [
+                    np.bincount(senders[it], minlength=count) > 0
+                    for it in (values > least, values < -least)
+                ]
+            else:
+                across = 1 - weights.dims.index(axis)
+                signs = [values.max(across) > least, values.min(across) < -least]
+            if mixed := int(np.sum(signs[0] & signs[1])):
+                why = (
+                    f"{mixed:,} of the {count:,} neurons of {channel.sender} excite some targets "
+                    "and inhibit others. A real neuron does one or the other."
+                )
+                yield Finding("dales_law", channel.synapses, why, anatomy.quote_channel(channel))
+
+
+def _sent(anatomy: Anatomy, channel: Channel, seen: dict[Var, np.ndarray]) -> np.ndarray | None:
+    """What the sender puts on the channel, as (moment, neuron), if the run kept enough."""
+    values = anatomy.network.definitions.values
+    parts = [it.side(opposite(channel.side)) for it in products(channel.term)]
+    if len(parts := [it for it in parts if it is not ONE]) != 1:
+        return None
+    signal = off_side(parts[0])
+    signal = substitute(signal, {it: values[Var(it.owner, it.name)] for it in signal.find(Past)})
+    own = {str(var): it for var, it in seen.items() if var.owner == channel.sender}
+    signal = substitute(signal, {values[var]: Name(str(var)) for var in seen if str(var) in own})
+    if not all(isinstance(it, Name | Num | Param) for it in operands(signal)):
+        return None
+    found = np.atleast_2d(evaluate(signal, lambda node: own[node.name]))  # type: ignore[attr-defined]
+    return found[np.isfinite(found).all(1)]
+
+
+def _rates(anatomy: Anatomy, result: Result) -> Iterator[Finding]:
+    network = anatomy.network
+    seen = {
+        var: frames
+        for track, frames in read_film(result.extras, "trial")
+        if (var := Var(*track.name.partition(".")[::2])) in network.definitions.values
+    }
+    learning = {it.receiver for it in anatomy.live if anatomy.is_plastic(it)}
+    coding = learning - {slot.owner for slot in anatomy.clamped}
+    for channel in anatomy.live:
+        group = network.groups[channel.sender]
+        rates = None if group.spikes or not channel.total else _sent(anatomy, channel, seen)
+        if rates is None or not rates.any():
+            continue
+        least, term = NEGLIGIBLE * np.abs(rates).max(), anatomy.quote_channel(channel)
+        # A signal of one sign may owe a minus to an inhibitory synapse.
+        if rates.min() < -least and rates.max() > least:
+            why = (
+                f"What it sends through {channel.synapses} went as low as {rates.min():.3g} late in "
+                "the run. A firing rate cannot be negative."
+            )
+            yield Finding("negative_rates", group.name, why, term)
+        is_code = channel.side == "post" and anatomy.is_plastic(channel) and group.name in coding
+        if is_code and group.size >= FEWEST_NEURONS and (ratio := _activity_ratio(rates)) > DENSE:
+            why = (
+                f"Its activity ratio is {ratio:.2f}, where 1 means that all neurons are equally "
+                "active. In the cortex few neurons are strongly active at once."
+            )
+            yield Finding("dense_activity", group.name, why, term)
+
+
+def _activity_ratio(rates: np.ndarray) -> float:
+    """Over the later half of the moments, when the response has formed."""
+    later = np.abs(rates[len(rates) // 2 :], dtype=float)
+    later = later[later.any(1)]
+    return float(np.mean(later.mean(1) ** 2 / (later**2).mean(1))) if len(later) else 0.0
+
+
+def _growth(anatomy: Anatomy, result: Result) -> Iterator[Finding]:
+    film = read_film(result.extras, "learning")
+    weights = {str(it): it for channel in anatomy.live for it in _strengths(channel)}
+    for track, frames in film:
+        if not (slot := weights.get(track.name)) or _is_bounded(anatomy, slot):
+            continue
+        for stage in (it for it in anatomy.stages if it.learn):
+            length = stage.duration * anatomy.network.dt.value or 1.0
+            rows = [n for n, it in enumerate(film.reel.moments) if it.stage == stage.name]
+            rows = [n for n in rows if np.isfinite(frames[n]).any()]
+            done = [film.reel.moments[n].trials + film.reel.moments[n].time / length for n in rows]
+            sizes = np.sqrt(np.nanmean(frames[rows].astype(float) ** 2, axis=1))
+            if len(rows) >= 4 and (factor := _unchecked_growth(np.array(done), sizes)):
+                why = (
+                    f"The weights grew {factor:.3g}-fold over the second half of {stage.name}, and "
+                    "were not slowing down. Nothing in the rule sets a limit."
+                )
+                yield Finding(
+                    "unbounded_weights", slot.owner, why, anatomy.quote(anatomy.changes[slot][0])
+                )
+
+
+def _unchecked_growth(done: np.ndarray, sizes: np.ndarray) -> float | None:
+    half, later, end = np.interp(np.array([0.5, 0.75, 1]) * done[-1], done, sizes)
+    is_unchecked = half > 0 and end > GROWTH * half and end - later > 0.8 * (later - half)
+    return float(end / half) if is_unchecked else None
+
+
+def _is_bounded(anatomy: Anatomy, slot: Slot) -> bool:
+    def caps(value: Expr) -> bool:
+        return (
+            isinstance(value, Call)
+            and value.function in ("minimum", "maximum")
+            and all(
+                any(isinstance(it, Call) and it.function == name for it in value.nodes)
+                for name in ("minimum", "maximum")
+            )
+        )
+
+    return any(it.operator == "=" and caps(it.value) for it in anatomy.changes.get(slot, ()))

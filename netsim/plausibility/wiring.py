@@ -1,0 +1,136 @@
+"""What the circuit asks of its wiring, whether or not it learns."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from netsim.equations.tree import Call, Expr, operands
+from netsim.explaining.flow import Channel
+from netsim.model.network import Network
+from netsim.model.snapshot import Snapshot
+from netsim.model.terms import At, Index, Reduction, Slot, Total
+from netsim.plausibility.anatomy import Anatomy
+from netsim.plausibility.findings import Finding
+
+# A condition on the pairs is tried on so many neurons of each side.
+TRIED_NEURONS = 64
+
+
+def weight_transport(anatomy: Anatomy) -> Iterator[Finding]:
+    forward = {it.synapses for it in anatomy.live if it.side == "post"}
+    for it in anatomy.live:
+        if it.side == "pre" and it.synapses in forward and (tied := anatomy.tied_weights(it)):
+            why = (
+                f"The weights {tied[0]} carry signals both from {it.receiver} to {it.sender} and "
+                "back. A synapse transmits one way, and cannot copy the strength of another."
+            )
+            yield Finding("weight_transport", it.synapses, why, anatomy.quote_channel(it))
+
+
+def one_to_one_wiring(anatomy: Anatomy) -> Iterator[Finding]:
+    network = anatomy.network
+    private = [it for it in anatomy.live if is_one_to_one(network, it.synapses)]
+    routes = {(it.sender, it.receiver) for it in private if it.sender != it.receiver}
+    paired = set()
+    for it in private:
+        if (it.receiver, it.sender) in routes and _compares(anatomy, it):
+            paired.add(it.receiver)
+            why = (
+                f"Each neuron of {it.sender} has exactly one partner in {it.receiver}, wired both "
+                "ways, that holds its error. No such pairing is known in the cortex."
+            )
+            yield Finding("one_to_one_wiring", it.synapses, why, anatomy.quote_channel(it))
+    for name, group in network.groups.items():
+        if name not in paired and group.size > 1 and (error := _own_error(anatomy, name)):
+            why = (
+                "Each neuron sends both its value and that value's error, so it stands for two "
+                "cells that are wired one to one."
+            )
+            yield Finding("one_to_one_wiring", name, why, anatomy.quote_channel(error))
+
+
+def _compares(anatomy: Anatomy, link: Channel) -> bool:
+    """Whether the receiver sets the link against a learned prediction, and answers with that."""
+    answers = (
+        it for it in anatomy.live if (it.sender, it.receiver) == (link.receiver, link.sender)
+    )
+    for answer in answers:
+        inputs = anatomy.local_to(answer.sent)
+        predictions = anatomy.plastic_inputs(inputs)
+        # Value units get learned input too, but it is an error sent back, which they integrate.
+        relayed = link.total in answer.sent or any(it.side == "post" for it in predictions)
+        if link.total in inputs and predictions and relayed:
+            return True
+    return False
+
+
+def _own_error(anatomy: Anatomy, group: str) -> Channel | None:
+    """A channel that sends the group's state less its prediction, when another sends the state."""
+    outgoing = [it for it in anatomy.live if it.sender == group]
+    for error in outgoing:
+        predictions = {it.total for it in anatomy.plastic_inputs(error.sent)} & anatomy.activity
+        states = {it for it in error.sent if isinstance(it, Slot) and it in anatomy.changes}
+        states -= set(anatomy.plastic)
+        for value in outgoing:
+            if predictions and states & set(value.sent) and not predictions & set(value.sent):
+                return error
+    return None
+
+
+def is_one_to_one(network: Network, name: str) -> bool:
+    synapses = network.synapses[name]
+    rule, size = synapses.rule, network.groups[synapses.source].size
+    if size == 1 or size != network.groups[synapses.target].size:
+        return False
+    if rule.pairs is not None:
+        return len(rule.pairs) == size and all(len(np.unique(it)) == size for it in rule.pairs.T)
+    if rule.condition is None or rule.condition.find(Slot) or rule.condition.find(Total):
+        return False
+    return _has_one_partner_each(network, rule.condition, size)
+
+
+def _has_one_partner_each(network: Network, condition: Expr, size: int) -> bool:
+    if not all(isinstance(it.term, Index) for it in condition.find(At)):
+        return False
+    few = np.unique(np.linspace(0, size - 1, max(min(TRIED_NEURONS, 10**6 // size), 1), dtype=int))
+    sources, targets = np.repeat(few, size), np.tile(np.arange(size), len(few))
+    snapshot = Snapshot(network, NotImplemented, lambda _: 0.0, lambda _, count: np.ones(count))
+    joined = snapshot.for_pairs(condition, {"pre": sources, "post": targets}).reshape(-1, size) != 0
+    return bool((joined.sum(1) == 1).all() and joined.sum(0).max() == 1)
+
+
+def instantaneous_signalling(anatomy: Anatomy) -> Iterator[Finding]:
+    for onward in anatomy.live:
+        for arriving in filter(None, map(anatomy.channel_of.get, onward.sent)):
+            is_copy = not arriving.weights and not arriving.term.find(Total)
+            if (
+                arriving.total
+                and not is_copy
+                and not anatomy.network.synapses[arriving.synapses].delay
+            ):
+                why = (
+                    f"What arrives through {arriving.synapses} leaves through {onward.synapses} in "
+                    "the same instant, with no time constant and no delay."
+                )
+                term = anatomy.quote_holder(onward.sender, arriving.total)
+                yield Finding("instantaneous_signalling", onward.sender, why, term)
+
+
+def global_competition(anatomy: Anatomy) -> Iterator[Finding]:
+    """A plain sum or mean is what one pooling neuron gets, so only its exact use counts."""
+    divisors = {
+        it.term if isinstance(it, At) else it
+        for node in anatomy.used
+        if isinstance(node, Call) and node.function == "/"
+        for it in operands(node.arguments[1])
+    }
+    reductions = [it for it in anatomy.used if isinstance(it, Reduction)]
+    quoted = {it: anatomy.quote_holder(it.owner, it) for it in reductions}
+    for it in sorted(reductions, key=lambda it: (it.owner, it not in divisors, quoted[it])):
+        is_pooling = it.function in ("sum", "mean") and it not in divisors
+        if not is_pooling and anatomy.network.groups[it.owner].size > 1:
+            why = (
+                f"Each neuron knows the exact {it.function} over the whole group at once, with no "
+                "synapse to tell it."
+            )
+            yield Finding("global_competition", it.owner, why, quoted[it])

@@ -1,0 +1,120 @@
+"""Puts the report together."""
+
+import base64
+import hashlib
+import html
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from importlib.resources import files
+from pathlib import Path
+
+from netsim.explaining import Explanation, wording
+from netsim.explaining.document import Block, Bullets, Heading, Paragraph, Table, element, to_html
+from netsim.explaining.protocol_words import protocol_section
+from netsim.explaining.subjects import network_of
+from netsim.figures import save_figures
+from netsim.model.network import Network
+from netsim.plausibility import audit_of
+from netsim.reporting.sliders import slider
+from netsim.results import Result
+from netsim.results.files import file_names, new_file
+from netsim.results.summary import describe
+
+# A longer spec is mostly data, and lies beside the report anyway.
+MAX_SPEC_CHARACTERS = 100_000
+
+
+def write_report(
+    result: Result, path: str | Path, network: Network | None = None, figures: Sequence[Path] = ()
+) -> Path:
+    """Write the report into a new file. The arguments after `path` are as for `report_html`."""
+    page = report_html(result, network, figures)
+    with new_file(Path(path)) as scratch:
+        scratch.write_text(page, encoding="utf-8", errors="replace")
+    return Path(path)
+
+
+def report_html(
+    result: Result, network: Network | None = None, figures: Sequence[Path] = ()
+) -> str:
+    """The whole page. The result is enough, even without its data.
+
+    To save time, give its `network`, and as `figures` the files that `save_figures` wrote.
+    """
+    network = network or network_of(result)
+    sections = dict(_sections(result, Explanation(network), figures))
+    links = "".join(f'<a href="#{it.lower()}">{it}</a>' for it in sections)
+    script, style = (
+        files(__package__).joinpath(it).read_text("utf-8") for it in ("report.js", "report.css")
+    )
+    # The browser itself then refuses any other script, and any request.
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    policy = f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
+    run = f"This run {'was ' * (result.status == 'interrupted')}{result.status}, with seed {result.seed} on the {result.engine} engine."
+    return "\n".join(
+        [
+            '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">',
+            f'<meta http-equiv="Content-Security-Policy" content="{policy}">',
+            '<meta name="viewport" content="width=device-width, initial-scale=1">',
+            f'<link rel="icon" href="data:,">{element("title", network.title)}',
+            f"<style>{style}</style></head><body><nav>{links}</nav><main>",
+            f"<header>{to_html([*wording.introduction(network), Paragraph(run)])}</header>",
+            *(f'<section id="{name.lower()}">{it}</section>' for name, it in sections.items()),
+            f"</main><script>{script}</script></body></html>\n",
+        ]
+    )
+
+
+def _sections(
+    result: Result, explanation: Explanation, figures: Sequence[Path]
+) -> Iterator[tuple[str, str]]:
+    network, circuit = explanation.network, explanation.circuit
+    pictures = "".join(_figures(result, figures))  # First, as a fault in drawing adds a note.
+    yield "Results", f'{_joined(_measures(result))}<div class="figures">{pictures}</div>'
+    yield "Circuit", _joined(wording.circuit_section(network, circuit))
+    yield "Learning", slider(result, explanation, "learning")
+    yield "Trial", slider(result, explanation, "trial")
+    yield "Equations", _joined(wording.equations_section(network, circuit))
+    yield "Parameters", _joined(wording.parameters_section(network))
+    yield "Protocol", _joined(protocol_section(explanation.flow))
+    audit = audit_of(network, result)
+    yield "Audit", _joined([Heading(2, "Could a brain do this?"), *audit.blocks()])
+    versions = ", ".join(f"{name} {it}" for name, it in result.versions.items())
+    spec = f"<pre>{html.escape(result.spec)}</pre>"
+    if len(result.spec) > MAX_SPEC_CHARACTERS:
+        spec = element("p", "It is too long to show. See spec.yaml in the run's folder.")
+    made = _joined([Heading(2, "Spec"), Paragraph(f"Made with {versions}.")])
+    yield (
+        "Spec",
+        f"{made}<details><summary>The spec, with its types written out</summary>{spec}</details>",
+    )
+
+
+def _joined(blocks: Iterable[Block]) -> str:
+    return to_html(list(blocks))
+
+
+def _measures(result: Result) -> Iterator[Block]:
+    yield Heading(2, "Results")
+    rows = [
+        [f"{stage}.{name}", describe(array), str(array.attrs.get("about", ""))]
+        for stage, it in result.stages.items()
+        for name, array in it.measures.items()
+    ]
+    columns = 3 if any(row[2] for row in rows) else 2
+    if rows:
+        yield Table(["Measure", "Value", "Meaning"][:columns], [row[:columns] for row in rows])
+    if result.notes:
+        yield Bullets(result.notes)
+
+
+def _figures(result: Result, saved: Sequence[Path]) -> Iterator[str]:
+    with tempfile.TemporaryDirectory() as scratch:
+        ready = {it.name: it for it in saved or save_figures(result, scratch)}
+        for stem, name in zip(file_names(result.figure_data), result.figure_data, strict=True):
+            png = ready[f"{stem}.png"].read_bytes()
+            # A PNG's width stands at bytes 16 to 19. Shown smaller, it is sharp on fine screens.
+            width = round(int.from_bytes(png[16:20]) * 0.56)
+            source = f"data:image/png;base64,{base64.b64encode(png).decode()}"
+            title = html.escape(result.figure_data[name].spec.title or name)
+            yield f'<img alt="{title}" width="{width}" src="{source}">'
