@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from netsim.equations.tree import ZERO, call
 from netsim.model.parts import Group, Handler, Line
-from netsim.model.terms import SIDES, TIME, At, Average, Slot
+from netsim.model.terms import SIDES, TIME, At, Average, Side, Slot
 from netsim.program.context import Context, ambiguous_in_batch
-from netsim.program.ops import Deliver, Fire, Inject, OnSpike, Op, Together, assign
+from netsim.program.ops import Deliver, Fire, Inject, OnSpike, Op, Together, Triggered, assign
 
 
 def _slot(group: Group, name: str) -> Slot:
@@ -45,7 +45,7 @@ def spike(context: Context, recorded: Collection[str]) -> list[Op]:
     after: list[Op] = []
     for side in SIDES:
         for name, synapses in sorted(network.synapses.items()):
-            if lines := _triggered_lines(context, synapses.pathways.get(side, ()), after):
+            if lines := _triggered_lines(context, synapses.pathways.get(side, ()), after, side):
                 ops.append(Deliver(name, lines, side))
     for group in groups:
         if lines := _triggered_lines(context, group.reset, after):
@@ -53,16 +53,32 @@ def spike(context: Context, recorded: Collection[str]) -> list[Op]:
     return [Together(tuple(tests)), *ops, *dict.fromkeys(after)]
 
 
-def _triggered_lines(context: Context, handler: Handler, after: list[Op]) -> Handler:
+def pooled(op: Triggered) -> list[Line]:
+    """In a batch, these `+=` lines add the mean over the samples to a variable that all share."""
+    return [line for line in op.lines if line.value is _waiting(line.slot)]
+
+
+def _waiting(slot: Slot) -> Slot:
+    return Slot(slot.owner, f"{slot.name} change", True, "real")
+
+
+def _triggered_lines(
+    context: Context, handler: Handler, after: list[Op], side: Side | None = None
+) -> Handler:
     """In a batch, each sample's changes to a learned variable wait, and `after` adds their mean."""
     lines = []
     for line in context.live_lines(handler):
         if context.batched and context.is_learned(slot := line.slot):
             if line.operator not in ("+=", "-="):
                 raise ambiguous_in_batch(line)
-            waiting = Slot(slot.owner, f"{slot.name} change", True, "real")
+            waiting = _waiting(slot)
+            if side and not isinstance(line.target, At):
+                # Following the same spikes again spares a pass over all the synapses.
+                adding = Line(slot, "+=", waiting, line.place), Line(waiting, "=", ZERO, line.place)
+                after.append(Deliver(slot.owner, adding, side))
+            else:
+                after += [assign(slot, slot + Average(waiting, slot.owner)), assign(waiting, ZERO)]
             target = At(waiting, line.target.side) if isinstance(line.target, At) else waiting
             line = replace(line, target=target)
-            after += [assign(slot, slot + Average(waiting, slot.owner)), assign(waiting, ZERO)]
         lines.append(line)
     return tuple(lines)

@@ -23,6 +23,7 @@ from netsim.program import counters as c
 from netsim.program import ops
 from netsim.program.flattening import flatten
 from netsim.program.ops import Op, Program, each_op
+from netsim.program.spiking import pooled
 from netsim.program.workspace import Workspace
 
 
@@ -150,6 +151,13 @@ class Brian2Executor(Executor):
     @_finish.register
     def _mean(self, op: ops.Mean) -> None:
         self._array(op.target)[:] = self._live(scratch_for(op)).mean(axis=0)
+
+    @_finish.register
+    def _pool(self, op: ops.Deliver) -> None:
+        for line in pooled(op):
+            rows = self._live(line.slot)
+            # Taken about one row, the mean leaves the untouched synapses exactly as they are.
+            self._array(line.slot)[:] = rows[0] + (rows - rows[0]).mean(axis=0)
 
     @_finish.register
     def _reduce(self, op: ops.Reduce) -> None:

@@ -9,6 +9,7 @@ from netsim.model.memory import require_memory
 from netsim.model.statements import new_value
 from netsim.model.terms import At, opposite
 from netsim.program import ops
+from netsim.program.spiking import pooled
 
 
 class SpikeWriter(Writer):
@@ -50,7 +51,7 @@ class SpikeWriter(Writer):
     def _regrouped(
         self, op: ops.Deliver, extra: int | np.ndarray, delays: int
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The synapses by spiking neuron and then delay: where each run starts, and who is in it."""
+        """Synapses by spiking neuron and then delay: where each run starts, and who is in it."""
         wiring = self.layout.wiring(op.owner)
         runs, pairs = wiring.sizes[op.side] * delays, wiring.pairs()
         place = self.layout.network.synapses[op.owner].place
@@ -81,9 +82,12 @@ class SpikeWriter(Writer):
                 if isinstance(line.target, At)
                 else position.element
             )
-            code = self.maths.stored(new_value(line), position, line.slot)
+            if line in pooled(op):
+                code = f"+= {self.maths.stored(line.value, position, line.slot)} / context[c.COUNT]"
+            else:
+                code = f"= {self.maths.stored(new_value(line), position, line.slot)}"
             written += [
                 *self.maths.take(PER_ELEMENT),
-                f"{self.maths.cell(line.slot, index)} = {code}",
+                f"{self.maths.cell(line.slot, index)} {code}",
             ]
         return written
