@@ -8,6 +8,7 @@ import pytest
 import netsim
 from netsim.model.instance import Instance
 from netsim.running import pacing
+from tests.networks.agreement import assert_same_results
 from tests.spikes.helper import one_run, spike_list
 
 
@@ -63,3 +64,8 @@ def test_single_precision_keeps_time_exactly_late_in_a_run():
     assert spike_list(result["go"].spikes["cell"], 1e-4) == [(0, step, 0) for step in steps]
     trace = np.exp((steps - (start + 10)) / 2).sum()
     assert result.state["S.x"].item() == pytest.approx(trace, rel=1e-5)
+
+
+def test_threads_do_not_change_the_spikes():
+    network = netsim.load("cuba", {"neurons": 30_000, "inputs": 20, "duration": "20 ms"})
+    assert_same_results(*(netsim.run(network, threads=it, progress=False) for it in (1, 3)), 0)

@@ -83,3 +83,20 @@ def cell(**entries):
 def test_refusal(spec, words):
     with pytest.raises(netsim.SpecError, match=words):
         netsim.run(spec)
+
+
+def test_a_delay_can_be_a_variable_that_statements_read(engine):
+    own = {"equations": "d : second\ny : 1", "initial": {"d": "(i + j) * ms"}, "delay": "d"}
+    spec = volley("y = 1 + (t + d) / ms", **own)
+    spec["protocol"]["go"]["trial"] = [{"run": "5 ms"}]
+    found = netsim.run(spec, engine=engine).state["S.y"]
+    np.testing.assert_allclose(found, 1 + 2 * np.add.outer(range(3), range(3)))
+
+
+def test_traces_kept_by_hand_with_lastupdate(engine):
+    on_pre = "y = y * exp((lastupdate - t) / (3*ms)) + 1; lastupdate = t"
+    spec = volley(on_pre, equations="y : 1\nlastupdate : second")
+    spec["groups"]["cells"]["threshold"] = "t_in_timesteps % 3 == 0"
+    spec["protocol"]["go"]["trial"] = [{"run": "8 ms"}]
+    found = netsim.run(spec, engine=engine).state["S.y"]
+    np.testing.assert_allclose(found, np.exp([0, -1, -2]).sum())
