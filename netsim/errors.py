@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,9 @@ class SpecError(NetsimError):
 
 class DivergedError(NetsimError):
     """A variable blew up."""
+
+    result: Any = None
+    """What the run recorded until then, marked as failed."""
 
 
 class UnsupportedError(NetsimError):

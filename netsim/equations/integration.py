@@ -53,6 +53,7 @@ def step(
     place: Place,
 ) -> dict[Expr, Expr]:
     """The new value of each state variable. Everything but they and `time` is held for the step."""
+    method = "exact" if method == "linear" else method  # Brian2 has both names.
     if method not in ("exact", "exponential_euler"):
         return _brian_step(slopes, method, time, dt, place)
     if noise_terms(slopes):
@@ -152,7 +153,9 @@ def _brian_step(
             held.append(names[node])
         return names.get(node)
 
-    texts = {names[state]: spell(_for_sympy(slope, moving), name_of) for state, slope in slopes.items()}
+    texts = {
+        names[state]: spell(_for_sympy(slope, moving), name_of) for state, slope in slopes.items()
+    }
     code = brian.integration_step(texts, held, method, place)
     scope = {name: plain(node) for node, name in names.items()} | {"dt": plain(dt)}
     stream = noise[0].name if noise else ""

@@ -16,7 +16,7 @@ Kind = Literal["differential", "subexpression", "stored"]
 
 _HEAD = re.compile(rf"(?:d(?P<rate_of>{NAME}) ?/ ?dt|(?P<name>{NAME})) ?(?:=(?!=)(?P<text>.*))?")
 _FLAGS = re.compile(r"(?P<unit>.*[^*/ ]) ?\((?P<flags>[A-Za-z ,-]*)\)")
-_STATEMENT = re.compile(rf"({NAME}) ?([-+*/]?=)(?!=)(.*)")
+_STATEMENT = re.compile(rf"({NAME}) ?((?:[-+*/%]|\*\*|//)?=)(?!=)(.*)")
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Statement:
 
 def _lines(block: str, place: Place) -> Iterator[tuple[str, Place]]:
     for number, line in enumerate(block.splitlines()):
-        if code := " ".join(line.partition("#")[0].split()):
+        if code := " ".join(line.partition("#")[0].rstrip().removesuffix("\\").split()):
             yield code, place.below(number)
 
 
@@ -71,6 +71,9 @@ def _equation(line: str, place: Place) -> Equation:
     flagged = _FLAGS.fullmatch(right) if len(right) < 200 else None
     flags = [flag.strip() for flag in flagged["flags"].split(",")] if flagged else []
     for flag in flags:
+        if flag == "linked":
+            way_out = "Sum the value into it through a `one_to_one` synapse set."
+            raise SpecError(place, "netsim has no linked variables", way_out)
         if flag not in FLAGS:
             raise SpecError(place, f"there is no flag '{flag}'", suggest(flag, FLAGS))
     kind: Kind = "stored" if head["text"] is None else "subexpression"
@@ -93,4 +96,7 @@ def split_statements(block: str, place: Place) -> Iterator[Statement]:
                     f"cannot read the statement '{shorten(part)}'",
                     "Write one 'name = expression' a line; +=, -=, *= and /= work too.",
                 )
-            yield Statement(found[1], found[2], found[3].strip(), here)
+            target, operator, text = found[1], found[2], found[3].strip()
+            if operator in ("%=", "**=", "//="):
+                operator, text = "=", f"{target} {operator[:-1]} ({text})"
+            yield Statement(target, operator, text, here)

@@ -27,7 +27,6 @@ _EXCLUSIVE = (
     {"summed", "shared"},
     {"summed", "constant over dt"},
 )
-_BOOKKEEPING = ("lastspike", "lastupdate", "not_refractory")
 
 
 @dataclass(frozen=True)
@@ -42,6 +41,8 @@ class Declarations:
         self.loaded, self.spec, self.places = loaded, loaded.spec, loaded.places
         self.bodies: dict[str, Body] = {**self.spec.groups, **self.spec.synapses}
         self._check_names()
+        self.bookkeeping: set[Var] = set()
+        """The variables that refractoriness and event-driven equations bring with them."""
         self.equations = {owner: self._read_equations(owner) for owner in self.bodies}
         self.sums: dict[Var, list[SumLine]] = defaultdict(list)
         for owner in sorted(self.spec.synapses):
@@ -133,6 +134,9 @@ class Declarations:
             added = {"lastspike": "second", "not_refractory": "boolean"}
         if any("event-driven" in equation.flags for equation in found.values()):
             added = {"lastupdate": "second"}
+        for name in added.keys() & found.keys():
+            raise SpecError(found[name].place, f"netsim declares '{name}' here", "Remove the line.")
+        self.bookkeeping |= {Var(owner, name) for name in added}
         flags = frozenset({"transient"})
         return found | {
             name: Equation(name, "stored", "", unit, flags, self.place(owner))
@@ -143,10 +147,6 @@ class Declarations:
         name, flags, place = equation.name, equation.flags, equation.place
         if "summed" not in flags:
             check_variable_name(name, place)
-        if name in _BOOKKEEPING:
-            raise SpecError(
-                place, f"netsim declares '{name}' where it is needed", "Remove the line."
-            )
         if name in self.loaded.parameters:
             raise SpecError(place, f"'{name}' is a parameter and a variable", "Rename one.")
         elsewhere = {"unless refractory"} if isinstance(body, SynapsesSpec) else _SYNAPSE_FLAGS
@@ -191,15 +191,15 @@ class Declarations:
                 raise SpecError(equation.place, cause, "Keep one flag.")
         held = "constant over dt" in flags
         changes = equation.kind == "differential" or var in assigned or held
-        changes = changes or var.name in _BOOKKEEPING
+        changes = changes or var in self.bookkeeping
         role: Role = "transient" if changes or str(var) in presented else "constant"
         if "learned" in flags:
             role = "learned"
         if var in self.sums or (equation.kind == "subexpression" and not held):
             return Variable(owner, equation, dim, kind, "derived", None, False)
-        storage: Storage = "flag" if var.name == "not_refractory" else "real"
-        if var.name in ("lastspike", "lastupdate"):
-            storage = "double"
+        storage: Storage = "real"
+        if var in self.bookkeeping:
+            storage = "flag" if kind == "boolean" else "double"
         slot = Slot(owner, var.name, role == "transient", storage)
         return Variable(owner, equation, dim, kind, role, slot, changes)
 

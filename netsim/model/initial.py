@@ -25,7 +25,9 @@ def read_initial(definitions: Definitions, owner: str) -> dict[Slot, Initial]:
     declared = definitions.declared
     own = declared.variables[owner]
     values: dict[Slot, Initial] = {
-        item.slot: _DEFAULTS[name] for name, item in own.items() if name in _DEFAULTS and item.slot
+        item.slot: _DEFAULTS[name]
+        for name, item in own.items()
+        if name in _DEFAULTS and item.var in declared.bookkeeping and item.slot
     }
     for name, raw in declared.bodies[owner].initial.items():
         place = declared.place(owner, "initial", name)

@@ -9,7 +9,7 @@ import numpy as np
 from netsim.equations.random import stream_key
 from netsim.equations.tree import ZERO, Expr, Random
 from netsim.errors import Place, SpecError
-from netsim.model.memory import require_memory
+from netsim.model.memory import aligned_zeros, require_memory
 from netsim.model.network import Network
 from netsim.model.parts import Initial
 from netsim.model.snapshot import Snapshot
@@ -79,18 +79,19 @@ class Instance:
         return self._delays[name]
 
     def _per_element(self, owner: str, given: Initial, dtype: Any) -> np.ndarray:
-        if given is ZERO:
-            return np.zeros(self.size(owner), dtype)
-        if isinstance(given, Expr):
+        if isinstance(given, Expr) and given is not ZERO:
             with np.errstate(over="ignore"):
                 return self._snapshot.values(owner, given, dtype)
+        found = aligned_zeros((self.size(owner),), dtype)
+        if isinstance(given, Expr):
+            return found
         if owner in self.network.groups:
-            return given.astype(dtype)
-        wiring = self.wiring(owner)
-        if wiring.is_full:
-            return np.array(given if wiring.outer == "post" else given.T, dtype, order="C").ravel()
-        pairs = wiring.pairs()
-        return given[pairs["post"], pairs["pre"]].astype(dtype)
+            found[:] = given
+        elif (wiring := self.wiring(owner)).is_full:
+            wiring.as_matrix(found)[:] = given
+        else:
+            found[:] = given[wiring.all_pairs["post"], wiring.all_pairs["pre"]]
+        return found
 
     def _operand(self, node: Expr) -> Any:
         """All the clocks start at 0."""

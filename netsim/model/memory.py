@@ -1,8 +1,14 @@
-"""Refuses, before allocating, what would not fit in memory."""
+"""Allocates arrays, and refuses beforehand what would not fit in memory."""
 
+import math
+
+import numpy as np
 import psutil
+from numpy.typing import DTypeLike
 
 from netsim.errors import Place, SpecError
+
+CACHE_LINE = 64
 
 
 def show_bytes(count: float) -> str:
@@ -22,3 +28,11 @@ def require_memory(needed: float, what: str, place: Place | None, way_out: str =
             f"and this machine has {show_bytes(total)}",
             way_out or "Use smaller groups, fewer synapses or a smaller batch.",
         )
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
+    """Starts on a cache line and is padded to one, so that vector loads never straddle two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + 2 * CACHE_LINE, np.uint8)
+    start = -raw.ctypes.data % CACHE_LINE
+    return raw[start : start + size].view(dtype).reshape(shape)

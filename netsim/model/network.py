@@ -1,5 +1,6 @@
 """The checked network, and how it is put together from a spec."""
 
+import copy
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +10,7 @@ import networkx as nx
 import numpy as np
 
 from netsim.data import Dataset, open_dataset
+from netsim.data.dataset import Preparation
 from netsim.equations.quantities import read_seconds
 from netsim.equations.syntax import check_name
 from netsim.equations.tree import Param, operands
@@ -21,6 +23,7 @@ from netsim.model.protocol import ProtocolReader
 from netsim.model.scopes import Scopes
 from netsim.model.stages import Run, Settle, Stage, StagePlan
 from netsim.model.terms import SIDES, Side, Slot
+from netsim.model.writing import written_out
 from netsim.spec.loading import LoadedSpec
 
 # For each synapse set, the group on each side.
@@ -78,16 +81,20 @@ class Network:
 
     @cached_property
     def graph(self) -> "nx.MultiDiGraph[str]":
-        """Groups as nodes and synapse sets as edges keyed by name, with their specs' entries."""
-        spec = self.loaded.spec
+        """Groups as nodes and synapse sets as edges keyed by name, with their specs' entries.
+
+        The rest of the spec is in the graph's own attributes, for `netsim.from_graph`.
+        """
+        whole = written_out(self.loaded, self.given_data)
+        groups, synapses = whole.pop("groups"), whole.pop("synapses", {})
         graph: nx.MultiDiGraph[str] = nx.MultiDiGraph(name=self.name)
+        graph.graph |= whole | {"given_data": self.given_data, "written_sizes": {}}
         for name, group in self.groups.items():
-            entries = spec.groups[name].model_dump(exclude_defaults=True)
             size = list(group.shape) if len(group.shape) > 1 else group.size
-            graph.add_node(name, **entries | {"size": size})
-        for name, it in spec.synapses.items():
-            entries = it.model_dump(exclude_defaults=True, exclude={"source", "target"})
-            graph.add_edge(it.source, it.target, key=name, **entries)
+            graph.graph["written_sizes"][name] = (copy.copy(size), groups[name]["size"])
+            graph.add_node(name, **groups[name] | {"size": size})
+        for name, entries in synapses.items():
+            graph.add_edge(entries.pop("from"), entries.pop("to"), key=name, **entries)
         return graph
 
     def __repr__(self) -> str:
@@ -99,17 +106,21 @@ class Network:
 def build_network(
     loaded: LoadedSpec,
     given_data: Mapping[str, Any],
+    preparation: Mapping[str, Preparation] | None = None,
     *,
     datasets: Mapping[str, Dataset] | None = None,
 ) -> Network:
-    """`datasets` stand in for the spec's own, which are then not opened."""
+    """`preparation` has an earlier run's statistics, by data set.
+
+    `datasets` stand in for the spec's own, which are then not opened.
+    """
     spec = loaded.spec
     dt = Param("dt", read_seconds(spec.dt, loaded.parameters, loaded.places("dt")))
     if dt.value <= 0:
         raise SpecError(loaded.places("dt"), "dt must be positive", "Try 0.1 ms.")
     declared = Declarations(loaded)
     if datasets is None:
-        datasets = _open_datasets(loaded, given_data)
+        datasets = _open_datasets(loaded, given_data, preparation or {})
     scopes = Scopes(
         declared, {name: read_shape(loaded, datasets, name) for name in spec.groups}, dt
     )
@@ -120,11 +131,13 @@ def build_network(
     plans = ProtocolReader(definitions, {**groups, **synapses}, datasets, dt.value).plans()
     network = Network(loaded, dt, groups, synapses, definitions, datasets, given_data, plans)
     if any(map(_tells_learned_from_transient, network.stages())):
-        _require_flags(network)
+        require_flags(network)
     return network
 
 
-def _open_datasets(loaded: LoadedSpec, given: Mapping[str, Any]) -> dict[str, Dataset]:
+def _open_datasets(
+    loaded: LoadedSpec, given: Mapping[str, Any], preparation: Mapping[str, Preparation]
+) -> dict[str, Dataset]:
     specs = loaded.spec.data
     for name in given.keys() - specs.keys():
         cause = f"the network has no data set '{name}'"
@@ -132,7 +145,9 @@ def _open_datasets(loaded: LoadedSpec, given: Mapping[str, Any]) -> dict[str, Da
     for name in specs:
         check_name(name, loaded.places("data", name))
     return {
-        name: open_dataset(name, spec, loaded.parameters, loaded.places, given.get(name))
+        name: open_dataset(
+            name, spec, loaded.parameters, loaded.places, given.get(name), preparation.get(name)
+        )
         for name, spec in specs.items()
     }
 
@@ -144,7 +159,7 @@ def _tells_learned_from_transient(stage: Stage) -> bool:
     return stage.reset or not stage.learn or any(pauses)
 
 
-def _require_flags(network: Network) -> None:
+def require_flags(network: Network) -> None:
     """Where a guess would be silently wrong, the user must say which variables are learned."""
     accumulated = {
         line.slot

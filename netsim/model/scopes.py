@@ -32,6 +32,7 @@ class Scopes:
         self.clocks = {
             **{"t": Typed(TIME, brian.seconds()), "dt": Typed(dt, brian.seconds())},
             **{"sample": plain(SAMPLE), "updates": plain(UPDATES)},
+            "t_in_timesteps": plain(call("int", TIME / dt + 0.5)),
         }
         self._scopes: dict[str, Scope] = {}
 

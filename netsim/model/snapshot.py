@@ -7,6 +7,7 @@ import numpy as np
 
 from netsim.equations.functions import REDUCTIONS
 from netsim.equations.tree import Expr, Random, evaluate
+from netsim.model.memory import aligned_zeros
 from netsim.model.network import Network
 from netsim.model.terms import At, Index, Reduction, Slot, Total
 from netsim.model.wiring import CHUNK, Pairs, Wiring
@@ -27,8 +28,10 @@ class Snapshot:
     def values(self, owner: str, expr: Expr, dtype: Any) -> np.ndarray:
         """A new array with the value for each of the owner's neurons or synapses."""
         if owner in self.network.groups:
-            return self._for_neurons(owner, expr).astype(dtype)
-        found = np.empty(self.wiring_of(owner).count, dtype)
+            found = aligned_zeros((self.network.groups[owner].size,), dtype)
+            found[:] = self._for_neurons(owner, expr)
+            return found
+        found = aligned_zeros((self.wiring_of(owner).count,), dtype)
         for start in range(0, len(found), CHUNK):
             found[start : start + CHUNK] = self._for_synapses(owner, expr, start)[0]
         return found

@@ -42,6 +42,15 @@ class Wiring:
         return self.count == self.sizes["pre"] * self.sizes["post"]
 
     @cached_property
+    def has_one_per_row(self) -> bool:
+        return self.inner is not None and bool((np.diff(self.starts) == 1).all())
+
+    @cached_property
+    def is_one_to_one(self) -> bool:
+        pairs = np.arange(self.sizes[opposite(self.outer)])
+        return self.has_one_per_row and np.array_equal(self.inner, pairs)  # type: ignore[arg-type]
+
+    @cached_property
     def blocks(self) -> np.ndarray:
         """Dense rectangles, as [first row, rows, first column, columns, first synapse]."""
         assert self.firsts is not None

@@ -32,8 +32,10 @@ class LoadedSpec:
     """Names that `$` or `each` read."""
 
 
-def load_spec(source: Source, changes: Mapping[str, Any]) -> LoadedSpec:
-    if isinstance(source, Mapping):
+def load_spec(source: Source | Entry, changes: Mapping[str, Any]) -> LoadedSpec:
+    if isinstance(source, Entry):
+        name, root = Path(source.place.file or "network").stem, source
+    elif isinstance(source, Mapping):
         name, root = "network", read_mapping(source)
     elif isinstance(source, str | Path):
         path = catalogue.locate(source)
@@ -135,6 +137,8 @@ def _validated(plain: dict[str, Any], places: Places) -> Spec:
         raise SpecError(places(*keys), fault["msg"].removeprefix("Value error, "))
     wanted = dict.fromkeys(_wanted(other) for where, other in faults if where == keys)
     is_code = isinstance(fault["input"], dict) and fault["type"] == "string_type"
+    if is_code and {"on_pre", "on_post"} & set(keys):
+        raise SpecError(places(*keys), "pathways have no names", "Use a synapse set for each.")
     raise SpecError(
         places(*keys),
         f"{shorten(repr(fault['input']))} does not fit here",

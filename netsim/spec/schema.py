@@ -11,7 +11,7 @@ from netsim.spec.outputs import FigureSpec, MeasureSpec
 FORMAT = 1
 
 Code = str | list[str]
-Method = Literal["euler", "rk2", "rk4", "exact", "exponential_euler", "heun", "milstein"]
+Method = Literal["euler", "rk2", "rk4", "exact", "linear", "exponential_euler", "heun", "milstein"]
 TypeUse = str | dict[str, dict[str, Amount] | None]
 
 
@@ -74,7 +74,7 @@ class Body(Section):
 class GroupSpec(Body):
     size: Amount | list[Amount] | Like
     """A count, a shape such as [16, 16], or {like: DATA.FIELD}."""
-    threshold: str | None = None
+    threshold: str | StrictBool | None = None
     """The condition for a spike."""
     reset: Code = []
     """Statements for the neurons that spiked."""

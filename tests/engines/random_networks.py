@@ -28,6 +28,8 @@ def random_network(seed):
     settles = pick.random() < 0.25
     groups = {name: _group(pick, method, settles) for name in "abc"[: pick.randint(1, 3)]}
     synapses = {f"S{n}": _synapses(pick, groups) for n in range(pick.randint(1, 3))}
+    if pick.random() < 0.3:
+        synapses["self"] = _synapses(pick, {"a": None}) | {"connect": "one_to_one"}
     if pick.random() < 0.6:
         groups["error"], synapses["G"] = _predictive_loop(pick)
     inputs = np.random.default_rng(seed).normal(size=(7, np.prod(groups["a"]["size"])))
@@ -38,7 +40,7 @@ def random_network(seed):
         "epochs": 2,
         "shuffle": True,
         "batch": pick.choice([1, 1, 3, 7]),
-        "trial": [moving | ({} if settles else {"learn": pick.random() < 0.5}), {"emit": "learn"}],
+        "trial": [moving | ({} if settles else {"learn": pick.random() < 0.5}), {"run": "2 ms"}, {"emit": "learn"}],
         "record": [
             {"trace": ["a.r"], "every": f"{pick.choice([1, 7])} ms", "final": ["a.drive"]},
             {"final": ["S0.w"], "every_trials": 3},

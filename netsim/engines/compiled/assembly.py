@@ -21,11 +21,12 @@ from netsim.engines.compiled.passes.fusing import (
 )
 from netsim.engines.compiled.team import Team
 from netsim.equations.tree import Expr
+from netsim.model.memory import aligned_zeros
 from netsim.model.terms import Past, Slot, opposite
 from netsim.program import counters as c
 from netsim.program import ops
 from netsim.program.ops import Op, Ops, Program
-from netsim.program.workspace import Workspace, aligned_zeros
+from netsim.program.workspace import Workspace
 
 _ONCE = np.ones(1, np.int64)
 _REPEATS, _STEPS, _SETTLES = range(3)
@@ -33,14 +34,13 @@ _REPEATS, _STEPS, _SETTLES = range(3)
 
 class Assembler:
     def __init__(self, program: Program, workspace: Workspace, layout: Layout, team: Team) -> None:
-        self.workspace, self.layout, self.team = workspace, layout, team
+        self.program, self.workspace, self.layout, self.team = program, workspace, layout, team
         self.real = workspace.network.dtype
         self.needed = needed_slots((*program.prepare, *program.blocks)) | set(
             workspace.network.stored
         )
         self.partial: Mapping[Slot, np.ndarray] = {}
-        self.steps = _ONCE
-        """How many steps the next `Repeat` takes; the executor may change it between runs."""
+        self._steps = _ONCE
         self.uses_blas = False
 
     def repeated(self, nodes: list[Node], times: np.ndarray) -> Node:
@@ -54,11 +54,12 @@ class Assembler:
     def all(self, body: Ops) -> list[Node]:
         return [node for op in body for node in self.nodes(op)]
 
-    def block(self, block: ops.Block) -> list[Node]:
+    def block(self, block: ops.Block, steps: np.ndarray | None = None) -> list[Node]:
+        """`steps` is a cell that sets, at each run, how many of a `Repeat`'s steps to take."""
         inner = block.body[0] if isinstance(block, BySamples) else block
         if not isinstance(inner, ops.Repeat):
             return self.all(block.body)
-        self.steps = np.array([inner.steps], np.int64)
+        self._steps = np.array([inner.steps], np.int64) if steps is None else steps
         return [*self.all(inner.prepare), *self.nodes(block)]
 
     def _array(self, slot: Expr) -> np.ndarray:
@@ -80,7 +81,7 @@ class Assembler:
     def _repeat(self, op: ops.Repeat) -> list[Node]:
         space, tick = self.workspace, _STEPS if op.idle is None else _SETTLES
         body, idle = self.all(op.body), self.all(op.idle or ())
-        return [control.repeat(body, idle, self.steps, tick, space.fault, space.settling)]
+        return [control.repeat(body, idle, self._steps, tick, space.fault, space.settling)]
 
     @nodes.register
     def _when(self, op: ops.When) -> list[Node]:

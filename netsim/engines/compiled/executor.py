@@ -11,7 +11,7 @@ from netsim.engines.compiled.assembly import Assembler
 from netsim.engines.compiled.kernels import context, control
 from netsim.engines.compiled.kernels.kernel import Node
 from netsim.engines.compiled.layout import Layout
-from netsim.engines.compiled.passes.pipeline import optimise
+from netsim.engines.compiled.passes.pipeline import schedule, simplify
 from netsim.engines.compiled.team import Team, call
 from netsim.program import counters
 from netsim.program.ops import Program
@@ -28,45 +28,52 @@ class CompiledExecutor(Executor):
 
     def __init__(self, program: Program, workspace: Workspace, tuning: Tuning) -> None:
         super().__init__(program, workspace, tuning)
-        layout = Layout(workspace.instance, workspace.batch)
-        optimised = optimise(program, layout, tuning)
+        self.layout = Layout(workspace.instance, workspace.batch)
+        self.simplified = simplify(program, self.layout, tuning)
         self.team = Team(tuning.threads)
-        assembler = Assembler(optimised, workspace, layout, self.team)
-        self.preparation = control.enter(assembler.joined(assembler.all(optimised.prepare)))
-        self.blocks: list[tuple[Node, np.ndarray]] = []
-        sequences = []
-        for block in optimised.blocks:
-            assembler.steps = np.ones(1, np.int64)
-            sequences.append(assembler.block(block))
-            self.blocks.append((control.enter(assembler.joined(sequences[-1])), assembler.steps))
-        self.batches = np.zeros(1, np.int64)
-        trial = [node for sequence in sequences[1:-1] for node in sequence]
-        self.trials = control.enter(assembler.repeated(trial, self.batches))
-        self.uses_blas = assembler.uses_blas
         self.context = np.zeros(context.SIZE, np.int64)
+        self._assemblers: dict[bool, Assembler] = {}
+        self._entries: dict[int | str, tuple[Node, np.ndarray]] = {}
 
     def prepare(self) -> None:
-        self._run(self.preparation)
+        self._run("prepare", 1)
 
     def run_block(self, number: int, steps: int = 1) -> None:
-        entry, taken = self.blocks[number]
-        whole, taken[0] = taken[0], steps
-        try:
-            self._run(entry)
-        finally:
-            taken[0] = whole
+        self._run(number, steps)
 
     def run_batches(self, count: int) -> None:
-        self.batches[0] = count
-        self._run(self.trials)
+        self._run("trials", count)
 
-    def _run(self, entry: Node) -> None:
+    def _assemble(self, what: int | str) -> tuple[Node, np.ndarray]:
+        """A kernel to enter by, and the cell that tells it how often to repeat."""
+        whole = what == "trials"
+        if whole not in self._assemblers:
+            program = schedule(self.simplified, self.layout, self.tuning, whole)
+            self._assemblers[whole] = Assembler(program, self.workspace, self.layout, self.team)
+        assembler, times = self._assemblers[whole], np.ones(1, np.int64)
+        program = assembler.program
+        if whole:
+            body = assembler.repeated(
+                [it for b in program.trial for it in assembler.block(b)], times
+            )
+        elif isinstance(what, int):
+            body = assembler.joined(assembler.block(program.blocks[what], times))
+        else:
+            body = assembler.joined(assembler.all(program.prepare))
+        return control.enter(body), times
+
+    def _run(self, what: int | str, repeats: int) -> None:
+        if what not in self._entries:
+            self._entries[what] = self._assemble(what)
+        entry, times = self._entries[what]
+        times[0] = repeats
         own, shared = self.context, self.workspace.counters
         own[:] = 0
         own[: counters.SIZE] = shared
         own[context.STOP], own[context.HIGH] = shared[counters.COUNT], context.WHOLE
+        uses_blas = any(it.uses_blas for it in self._assemblers.values())
         # The team divides the products itself; BLAS's own threads would fight it for the cores.
-        alone = _blas().limit(limits=1) if self.uses_blas else contextlib.nullcontext()
+        alone = _blas().limit(limits=1) if uses_blas else contextlib.nullcontext()
         with alone, self.team.on_hand():
             call(entry, own)
         shared[:] = own[: counters.SIZE]

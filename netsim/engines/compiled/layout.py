@@ -21,9 +21,13 @@ class Layout:
     def size(self, owner: str) -> int:
         return self.wiring(owner).count if owner in self.sides else self.instance.size(owner)
 
-    def rows(self, owner: str) -> str:
-        """The group along which work on a group or a synapse set can be divided."""
-        return self.sides[owner][self.wiring(owner).outer] if owner in self.sides else owner
+    def rows(self, owner: str) -> int:
+        """Into how many pieces the work on a group or a synapse set can be divided."""
+        return len(self.wiring(owner).starts) - 1 if owner in self.sides else self.size(owner)
+
+    def is_local(self, name: str, side: Side) -> bool:
+        """Whether each row of a synapse set touches only the neuron of its own number there."""
+        return side == self.wiring(name).outer or self.wiring(name).is_one_to_one
 
     def modules(self, name: str) -> int:
         """How many equal all-to-all modules a set consists of; 0 if it is anything else."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from netsim.engines.compiled.kernels import context, control
 from netsim.engines.compiled.kernels.kernel import Node
-from netsim.program.workspace import aligned_zeros
+from netsim.model.memory import aligned_zeros
 
 _Kernel = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
 

@@ -73,6 +73,11 @@ def select(builder: Any, kind: Any, condition: Any, yes: Any, no: Any) -> Any:
     return builder.select(condition, yes, no)
 
 
+@_primitive(lambda value: value)
+def trailing_zeros(builder: Any, kind: Any, value: Any) -> Any:
+    return builder.cttz(value, cgutils.true_bit)
+
+
 def _call(builder: Any, address: Any, arguments: list[Any]) -> None:
     kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
     builder.call(builder.inttoptr(address, kind.as_pointer()), arguments)

@@ -72,25 +72,38 @@ class LoopWriter(Writer):
             else:
                 latest[op.target] = substitute(op.value, latest)
         self.stores = {slot: value for slot, value in latest.items() if slot in needed}
-        self.kernel.reorders = bool(self.sums)
 
     def write(self) -> Node:
-        rows = self.kernel.argument(self.layout.size(self.layout.rows(self.loop.owner)))
+        rows = self.kernel.argument(self.layout.rows(self.loop.owner))
         self.kernel.add(
             f"low = share.row_at(context[share.LOW], {rows})",
             f"high = share.row_at(context[share.HIGH], {rows})",
         )
         if isinstance(self.loop.body[0], ops.Mean):
             self.kernel.add(f"portion = np.{self.real}(1 / context[c.COUNT])")
-        if self.loop.owner in self.layout.sides:
-            body = self._synapses(self.layout.wiring(self.loop.owner))
-        else:
-            stores = self._stores(Position("index"))
-            body = [
-                "for index in range(low, high):",
-                *indented(self.maths.take(PER_ELEMENT) + stores),
-            ]
-        return self.finish(body, self.loop.batched)
+        owner = self.loop.owner
+        if owner not in self.layout.sides:
+            return self.finish(self._flat(Position("index")), self.loop.batched)
+        wiring = self.layout.wiring(owner)
+        if wiring.has_one_per_row and all(
+            self.layout.is_local(owner, op.side) for op, _ in self.sums
+        ):
+            assert wiring.inner is not None
+            other = (
+                "index" if wiring.is_one_to_one else f"{self.kernel.argument(wiring.inner)}[index]"
+            )
+            neurons = {
+                wiring.outer: ("index", PER_ELEMENT),
+                opposite(wiring.outer): (other, PER_ELEMENT),
+            }
+            self.stores |= {op.target: value for op, value in self.sums}
+            return self.finish(self._flat(Position("index", neurons)), self.loop.batched)
+        self.kernel.reorders = bool(self.sums)
+        return self.finish(self._synapses(wiring), self.loop.batched)
+
+    def _flat(self, position: Position) -> list[str]:
+        stores = self._stores(position)
+        return ["for index in range(low, high):", *indented(self.maths.take(PER_ELEMENT) + stores)]
 
     def _stores(self, position: Position) -> list[str]:
         lines = []
@@ -130,11 +143,8 @@ class LoopWriter(Writer):
 
     def _listed(self, wiring: Wiring) -> list[str]:
         assert wiring.inner is not None
-        inner = self.kernel.argument(wiring.inner)
-        span = "range(row, row + 1)"
-        if not np.array_equal(wiring.starts, np.arange(len(wiring.starts))):
-            starts = self.kernel.argument(wiring.starts)
-            span = f"range({starts}[row], {starts}[row + 1])"
+        inner, starts = self.kernel.argument(wiring.inner), self.kernel.argument(wiring.starts)
+        span = f"range({starts}[row], {starts}[row + 1])"
         return [
             "for row in range(low, high):",
             *indented(self._rows(wiring, 1, span, "at", f"{inner}[at]")),

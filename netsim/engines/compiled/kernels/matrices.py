@@ -16,6 +16,7 @@ from netsim.engines.compiled.kernels.intrinsics import (
     call_fortran,
     invoke,
     shifted,
+    trailing_zeros,
 )
 from netsim.engines.compiled.kernels.kernel import template
 from netsim.program import counters as c
@@ -90,7 +91,17 @@ def active_sum(
     heard = 0
     for number in range(count):
         block, found = shifted(blocks, 5 * number), 0
-        for row in range(block[0], block[0] + block[1]):
+        for base in range(block[0], block[0] + block[1] - 31, 32):
+            # A bit for each sender, since this vectorises and a test for each would not.
+            bits = np.uint32(0)
+            for k in range(32):
+                bits |= np.uint32(np.uint32(sent[base + k] != 0) << np.uint32(k))
+            left = np.uint64(np.uint32(bits))
+            while left:
+                active[found] = base + np.int64(trailing_zeros(left))
+                left &= left - np.uint64(1)
+                found += 1
+        for row in range(block[0] + block[1] - block[1] % 32, block[0] + block[1]):
             active[found] = row
             found += sent[row] != 0
         heard += found

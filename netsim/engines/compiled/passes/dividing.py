@@ -20,6 +20,7 @@ SAMPLE_TILE_BYTES = 200_000
 # BLAS repacks the weights for each call, which takes about this many samples to pay off.
 BLAS_SAMPLES = 32
 CACHE_BYTES = 400_000
+MAX_REGION = 16
 _FAST = {
     "+",
     "-",
@@ -132,10 +133,10 @@ class _Divider:
         enough = sum(work(op, self.layout) for op in run) >= MIN_THREADED_WORK
         return self.threads if enough else 1
 
-    def _rows(self, op: Op) -> str | None:
-        """The group along which an op can be divided."""
+    def _rows(self, op: Op) -> int | None:
+        """The number of rows along which an op can be divided."""
         if isinstance(op, MatrixSum):
-            return next(it.owner for it in op.writes if isinstance(it, Slot))
+            return next(self.layout.size(it.owner) for it in op.writes if isinstance(it, Slot))
         if not isinstance(op, Loop | Matrices) or (
             isinstance(op, Loop) and op.batched and self._partial(op)
         ):
@@ -146,7 +147,7 @@ class _Divider:
 
     def _partial(self, op: Op) -> list[Slot]:
         sums = [it for it in op.body if isinstance(it, ops.Sum)] if isinstance(op, Loop) else []
-        return [it.target for it in sums if it.side != self.layout.wiring(it.owner).outer]
+        return [it.target for it in sums if not self.layout.is_local(it.owner, it.side)]
 
     def _read_whole(self, op: Op) -> set[Expr]:
         """What an op reads beyond its own range of rows."""
@@ -154,11 +155,11 @@ class _Divider:
             return set(inputs(op))
         if op.owner not in self.layout.sides:
             return set()
-        outer = self.layout.wiring(op.owner).outer
-        return {it.term for it in inputs(op) if isinstance(it, At) and it.side != outer}
+        sided = (it for it in inputs(op) if isinstance(it, At))
+        return {it.term for it in sided if not self.layout.is_local(op.owner, it.side)}
 
     def _extends(self, run: list[Op], op: Op) -> bool:
-        if self._rows(op) != self._rows(run[0]):
+        if self._rows(op) != self._rows(run[0]) or len(run) >= MAX_REGION:
             return False
         both = [*run, op]
         written = {target for it in both for target in it.writes}
@@ -176,7 +177,7 @@ class _Divider:
             # A few rows of weights are then still in cache when the second pass needs them.
             revisited = sum(self.layout.size(name) for name, count in passes.items() if count > 1)
             tiles = revisited * self.layout.network.dtype.itemsize // ROW_TILE_BYTES
-            rows = self.layout.size(str(self._rows(run[0]))) if run else 0
+            rows = (self._rows(run[0]) or 0) if run else 0
             tiles = max(min(tiles, rows // 4) // threads, 1)
         if threads == 1 and tiles <= 2:
             return run

@@ -6,15 +6,22 @@ from netsim.engines.compiled.passes.dividing import divide
 from netsim.engines.compiled.passes.fusing import fuse
 from netsim.engines.compiled.passes.hoisting import hoist
 from netsim.engines.compiled.passes.reshaping import reshape
+from netsim.engines.compiled.passes.reusing import reuse
 from netsim.program.flattening import flatten
 from netsim.program.ops import Program
 
-PASSES = ("split", "fold", "hoist", "invert", "blas", "skip", "fuse", "tile", "threads")
+PASSES = ("split", "fold", "hoist", "reuse", "invert", "blas", "skip", "fuse", "tile", "threads")
 
 
-def optimise(program: Program, layout: Layout, tuning: Tuning) -> Program:
+def simplify(program: Program, layout: Layout, tuning: Tuning) -> Program:
+    """Decides what is worked out, and how often."""
     program = flatten(reshape(program, layout, tuning.without), layout.sides)
-    if "hoist" not in tuning.without:
-        program = hoist(program)
+    return program if "hoist" in tuning.without else hoist(program)
+
+
+def schedule(program: Program, layout: Layout, tuning: Tuning, whole_trials: bool) -> Program:
+    """Decides which kernels and threads do it."""
+    if whole_trials and "reuse" not in tuning.without:
+        program = reuse(program)
     program = fuse(program, layout, tuning.without)
     return divide(program, layout, tuning.threads, tuning.without)

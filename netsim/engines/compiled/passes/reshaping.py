@@ -44,9 +44,11 @@ def reshape(program: Program, layout: Layout, without: Collection[str]) -> Progr
 
     def for_block(block: Block) -> Block:
         steps = block.steps if isinstance(block, Repeat) else 1
-        changing = frozenset(block.writes) if steps > 1 else in_trial
-        uses = steps * program.stage.batch if steps > 1 else program.stage.trials
-        return _Reshaper(layout, without, changing, uses, steps > 1).block(block)
+        in_stage = _Reshaper(layout, without, in_trial, program.stage.trials, None)
+        if steps == 1:
+            return in_stage.block(block)
+        uses = steps * program.stage.batch
+        return _Reshaper(layout, without, frozenset(block.writes), uses, in_stage).block(block)
 
     return program.with_blocks(for_block)
 
@@ -58,7 +60,8 @@ class _Reshaper:
     changing: frozenset[Expr]
     uses: int
     """How often a value is read while it stays the same."""
-    stepping: bool
+    around: "_Reshaper | None"
+    """Inside a `Repeat`, the reshaper for the trial around it."""
 
     def block(self, block: Block) -> Block:
         return block.mapped(self._op)
@@ -71,6 +74,11 @@ class _Reshaper:
 
     def _sums(self, value: Expr, owner: str) -> Expr:
         def change(node: Expr) -> Expr:
+            match node:
+                # A switch that spares a whole sum is worth compiling both ways.
+                case Call("where", (Param(value=switch), yes, no)) if "hoist" not in self.without:
+                    if yes.find(Total) or no.find(Total):
+                        return yes if switch else no
             if isinstance(node, Total):
                 return self._total(node)
             is_wide = isinstance(node, Average) and node.owner in self.layout.sides
@@ -85,7 +93,7 @@ class _Reshaper:
         return self._tuned(value, owner)
 
     def _tuned(self, value: Expr, owner: str) -> Expr:
-        if self.stepping and "invert" not in self.without:
+        if self.around and "invert" not in self.without:
             value = _without_division(value)
         return value if "hoist" in self.without or self.uses == 1 else self._hoisted(value, owner)
 
@@ -106,9 +114,12 @@ class _Reshaper:
                 )
             return len(arrays) > 1 or (dear and bool(arrays))
 
-        return rewrite(
-            value, lambda n: Kept(n, owner) if pays(n) else n, lambda n: is_call(n) and not pays(n)
-        )
+        def keep(node: Expr) -> Expr:
+            if not pays(node):
+                return node
+            return Kept(self.around._tuned(node, owner) if self.around else node, owner)
+
+        return rewrite(value, keep, lambda node: is_call(node) and not pays(node))
 
     def _kept(self, value: Expr, group: str) -> Expr:
         """A group's expression in an array of its own."""
@@ -173,8 +184,8 @@ class _Reshaper:
     def _weighted(self, name: str, side: Side, weights: Expr, signal: Expr) -> Expr:
         """The sum of weights times a signal from the other side."""
         weights = self._tuned(self._lifted(weights, name), name)
-        if signal is ONE:
-            return Total(weights, name, side)
+        if signal is ONE or self.layout.wiring(name).is_one_to_one:
+            return Total(weights * on_side(signal, opposite(side)), name, side)
         is_matrix = self.layout.wiring(name).inner is None and not is_per_sample(weights)
         if is_matrix and self.layout.batch > 1 and is_per_sample(signal) and weights is not ONE:
             weights = weights if isinstance(weights, Slot | Kept) else Kept(weights, name)
