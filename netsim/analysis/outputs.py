@@ -26,7 +26,10 @@ def check_outputs(outline: Outline) -> None:
     """Raise a SpecError for an unknown name, function or axis, or an unrecorded variable."""
     scope, _ = _bind_measures(outline)
     for name, figure in outline.figures.items():
-        _bind_figure(name, figure, scope)
+        with _placed(outline.places("figures", name, "needs")):
+            is_wanted = _is_met(figure.needs, outline)
+        if is_wanted:
+            _bind_figure(name, figure, scope)
 
 
 def measure(result: Result, outline: Outline, take: Take) -> None:
@@ -43,7 +46,10 @@ def measure(result: Result, outline: Outline, take: Take) -> None:
     figures = outline.figures
     with _noted(result, "The set of default figures"):
         figures = figures or default_figures(result, outline)
+    result.notes.extend(_left_out(outline))
     for name, figure in figures.items():
+        if not _is_met(figure.needs, outline):
+            continue
         with _noted(result, f"The figure '{name}'"):
             inputs = _bind_figure(name, figure, scope)
             with _placed(outline.places("figures", name)):
@@ -60,8 +66,28 @@ def _bind_measures(outline: Outline) -> tuple[Scope, dict[tuple[str, str], Bound
         scope = replace(scope, stage=stage)
         for name, spec in stage_outline.measures.items():
             with _placed(outline.places("protocol", stage, "measures", name)):
-                bound[stage, name] = bind(spec.value, scope)
+                if _is_met(spec.needs, outline):
+                    bound[stage, name] = bind(spec.value, scope)
     return scope, bound
+
+
+def _is_met(needs: str | None, outline: Outline) -> bool:
+    if needs is None:
+        return True
+    name, _, field = needs.partition(".")
+    parts = [fields for part, fields in outline.data.items() if part.partition(".")[0] == name]
+    if not parts or not field or "." in field:
+        raise SpecError(None, f"'{needs}' is not a data set's field", "Write it as DATA.FIELD.")
+    return field in parts[0]
+
+
+def _left_out(outline: Outline) -> Iterator[str]:
+    measures = (pair for stage in outline.stages.values() for pair in stage.measures.items())
+    outputs = [(f"the measure '{name}'", spec.needs) for name, spec in measures]
+    outputs += [(f"the figure '{name}'", spec.needs) for name, spec in outline.figures.items()]
+    for needs in dict.fromkeys(needs for _, needs in outputs if not _is_met(needs, outline)):
+        names = ", ".join(name for name, other in outputs if other == needs)
+        yield f"Left out, as there is no field '{needs}': {names}."
 
 
 def _bind_figure(name: str, figure: FigureSpec, scope: Scope) -> dict[str, Bound]:

@@ -16,6 +16,8 @@ from netsim.data.parts import STREAM_BITS, STREAMS, divide
 from netsim.data.recipes import Recipes
 from netsim.data.roles import assign_roles, wants_pictures
 from netsim.data.source import Source
+from netsim.equations.brian import seconds
+from netsim.equations.quantities import read_in_unit
 from netsim.equations.random import stream_key
 from netsim.spec.data import PATH_KEYS, DataSpec
 
@@ -76,8 +78,16 @@ class Dataset:
         self._division = divide(count, source.part_of, spec, entry)
         self.parts: Mapping[str, int | None] = self._division.sizes(self._row_count is None)
         self._recipes = self._plan(earlier)
-        self.fields: Mapping[str, Field] = _described(self._recipes)
+        self.fields: Mapping[str, Field] = self._with_rate(_described(self._recipes))
         self.notes: Sequence[str] = tuple(entry.notes)
+
+    def _with_rate(self, fields: dict[str, Field]) -> dict[str, Field]:
+        if self._spec.rate is None or any(field.rate for field in fields.values()):
+            return fields
+        entry, hertz = self._entry.at("rate"), seconds() ** -1
+        if (rate := read_in_unit(self._spec.rate, hertz, entry.parameters, entry.place)) <= 0:
+            raise entry.error("a rate must be above 0", "Give one such as 8 kHz.")
+        return {name: replace(field, rate=rate) for name, field in fields.items()}
 
     def _adopt(self, source: Source) -> tuple[Source, int]:
         """Moves any pictures into the album."""
@@ -126,7 +136,9 @@ class Dataset:
 
     def fingerprint(self) -> str:
         """A hash of the samples as read and of how they are prepared, but not of their path."""
-        digest = hashlib.sha256(self._spec.model_dump_json(exclude=set(PATH_KEYS)).encode())
+        # Defaults are left out so that a new key does not change it; `values` count as read.
+        settings = self._spec.model_dump_json(exclude={*PATH_KEYS, "values"}, exclude_defaults=True)
+        digest = hashlib.sha256(settings.encode())
         arrays = {name: array.values for name, array in self._source.arrays.items()}
         if self._album:
             arrays |= {" pictures": self._album.values, " shapes": self._album.shapes}

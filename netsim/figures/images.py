@@ -17,7 +17,6 @@ from netsim.spec.outputs import FigureSpec
 
 MAX_TILES = 1024
 MAX_SIDE = 512  # of a heat map, so that each value gets a pixel
-_GAP_GREY = 1.0
 
 
 def mosaic(panel: Panel) -> None:
@@ -73,7 +72,9 @@ def _sheet(tiles: np.ndarray, columns: int) -> np.ndarray:
     tiles = tiles.repeat(zoom, 1).repeat(zoom, 2)
     count, height, width, *colours = tiles.shape
     rows, gap = math.ceil(count / columns), max(1, width // 24)
-    cells = np.full((rows * columns, height + gap, width + gap, *colours), _GAP_GREY)
+    # White gaps would merge with the pixels of black-and-white pictures.
+    gap_grey = 0.6 if np.isin(tiles, (0, 1)).all() else 1.0
+    cells = np.full((rows * columns, height + gap, width + gap, *colours), gap_grey)
     cells[:count, :height, :width] = tiles
     grid = cells.reshape(rows, columns, *cells.shape[1:]).swapaxes(1, 2)
     return grid.reshape(rows * (height + gap), -1, *colours)[:-gap, :-gap]

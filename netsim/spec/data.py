@@ -79,7 +79,7 @@ class DataSpec(Section):
     """A table, array or sound file, a folder of them, or a list; relative to the spec."""
     images: str | list[str] | None = None
     """A picture, a folder or a list. Gives `pixels`, and `label` with a subfolder per class."""
-    bundled: Literal["photos", "digits", "faces", "iris", "wine"] | None = None
+    bundled: Literal["photos", "digits", "faces", "portraits", "iris", "wine"] | None = None
     """A small data set that is installed with netsim."""
     generate: dict[str, Amount | FormulaSpec] | None = None
     """Field name to formula; each may use those above it."""
@@ -98,6 +98,8 @@ class DataSpec(Section):
     """A table's decimal mark, where numbers such as 1,234 leave it open."""
     sheet: str | None = None
     """The sheet of a workbook that has several."""
+    rate: Amount | None = None
+    """Samples a second, such as 8 kHz, for playing them as sound. A WAV file keeps its own."""
 
     patch: Shape | None = None
     """Cut endless random patches of this side, or [rows, cols], from the pictures."""

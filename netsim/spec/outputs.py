@@ -35,6 +35,8 @@ class MeasureSpec(Section):
     """An expression, such as `mean(argmax(out.v, neuron) == data.label, trial)`."""
     about: str = ""
     """What it means, for people."""
+    needs: str | None = None
+    """DATA.FIELD: leave the measure out, with a note, if the data has no such field."""
 
     @model_validator(mode="before")
     @classmethod
@@ -92,6 +94,8 @@ class FigureSpec(Section):
     """What to look for; printed below the figure."""
     stage: str | None = None
     """The stage that names such as `out.v` refer to. Default: the last."""
+    needs: str | None = None
+    """DATA.FIELD: leave the figure out, with a note, if the data has no such field."""
 
     x: Expression | None = None
     """The horizontal positions: an axis's name or an expression."""
@@ -149,11 +153,13 @@ class FigureSpec(Section):
         kinds = [kind for kind in KINDS if getattr(self, kind) is not None]
         if len(kinds) != 1:
             raise ValueError(f"a figure needs exactly one of the keys {', '.join(KINDS)}")
-        allowed = {self.kind, "title", "about", "stage", *_OPTIONS[self.kind]}
+        allowed = {self.kind, "title", "about", "stage", "needs", *_OPTIONS[self.kind]}
         for key, field in type(self).model_fields.items():
             if key not in allowed and getattr(self, key) != field.default:
                 options = ", ".join(sorted(_OPTIONS[self.kind]))
                 raise ValueError(f"'{key}' does not apply to '{self.kind}', which takes {options}")
         if any(panel.panels for panel in self.panels or ()):
             raise ValueError("a panel cannot hold panels; list them all at one level")
+        if any(panel.needs for panel in self.panels or ()):
+            raise ValueError("'needs' belongs to the whole figure, not to one panel")
         return self

@@ -188,3 +188,10 @@ def test_class_order_and_computed_classes():
     dataset = opened({"values": {"label": ["no", "yes"]}, "fields": fields})
     assert everything(dataset, "sign").tolist() == [[-1], [1]]
     assert everything(dataset, "hot").tolist() == [[1, 0, 0], [0, 0, 1]]
+
+
+def test_a_rate_makes_samples_playable():
+    assert prepared({}, rate="8 kHz").fields["u"].rate == 8000
+    for wrong in ("8 ms", "0 Hz"):
+        with pytest.raises(SpecError):
+            prepared({}, rate=wrong)

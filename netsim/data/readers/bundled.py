@@ -10,7 +10,7 @@ from netsim.data.readers.pictures import read_pictures
 from netsim.data.source import Array, Source
 from netsim.spec.data import DataSpec
 
-BUNDLED_PICTURES = ("photos", "digits", "faces")
+BUNDLED_PICTURES = ("photos", "digits", "faces", "portraits")
 _PHOTOS = (
     *("camera.png", "grass.png", "gravel.png", "chelsea.png"),
     *("astronaut.png", "coffee.png", "rocket.jpg"),
@@ -30,9 +30,11 @@ def read_bundled(name: str, spec: DataSpec, entry: Entry) -> Source:
     if name == "photos":
         photos = [_installed("skimage", f"data/{photo}", entry) for photo in _PHOTOS]
         return read_pictures(dict.fromkeys(photos, ()), spec, entry)
-    if name == "faces":
+    if name in ("faces", "portraits"):
         pixels = np.load(_installed("skimage", "data/lfw_subset.npy", entry))
         is_face = (np.arange(len(pixels)) < 100).astype(np.uint8)
+        if name == "portraits":
+            return Source(origin, {"pixels": Array(pixels[is_face == 1])})
         return Source(origin, {"pixels": Array(pixels), "label": Array(is_face)})
     if name == "digits":
         path = _installed("sklearn", "datasets/data/digits.csv.gz", entry)
