@@ -1,7 +1,7 @@
 """The circuit as people draw it: groups in levels, and arrows that go up, down or sideways."""
 
-from collections import Counter
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Literal
 
@@ -14,6 +14,7 @@ from netsim.model.terms import Side
 
 Direction = Literal["feedforward", "feedback", "recurrent"]
 MAX_LOOPS, MAX_LOOP_LENGTH = 16, 8
+MAX_PARALLEL = 4
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,19 @@ class Circuit:
     groups: dict[str, Group]
     levels: dict[str, int]
     inputs: dict[str, list[str]]
-    """For each group, what is presented to it."""
+    """For each group that is presented to, the fields that it gets."""
     arrows: list[Arrow]
+
+    def bundled(self) -> "Circuit":
+        """For drawing: many parallel arrows of one kind become one, and upward ones come first."""
+        bundles: dict[Arrow, list[Arrow]] = defaultdict(list)
+        for arrow in sorted(self.arrows, key=lambda it: it.direction == "feedback"):
+            bundles[replace(arrow, synapses="")].append(arrow)
+        arrows = []
+        for first, *rest in bundles.values():
+            merged = replace(first, synapses=f"{first.synapses} and {len(rest)} more")
+            arrows += [first, *rest] if len(rest) < MAX_PARALLEL else [merged]
+        return replace(self, arrows=arrows)
 
     def loops(self) -> tuple[list[list[str]], bool]:
         """The shortest loops, and whether they are all."""
@@ -83,11 +95,10 @@ def _sides(flow: Flow, synapses: str) -> list[Side]:
 
 
 def _inputs(flow: Flow) -> dict[str, list[str]]:
-    found: dict[str, dict[str, None]] = {name: {} for name in flow.network.groups}
+    found: dict[str, dict[str, None]] = {}
     for stage in flow.stages:
         for slot, value in presented(stage).items():
-            names = [it.name for it in value.find(Name)] or ["a formula"]
-            found[slot.owner] |= dict.fromkeys(names)
+            found.setdefault(slot.owner, {}).update((it.name, None) for it in value.find(Name))
     return {name: list(fields) for name, fields in found.items()}
 
 

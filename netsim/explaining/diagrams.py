@@ -114,7 +114,7 @@ def tikz(circuit: Circuit) -> str:
     layout = lay_out(circuit)
     lines = [rf"\definecolor{{{name}}}{{HTML}}{{{it[1:]}}}" for name, it in COLOURS.items()]
     lines += [
-        r"\begin{center}\begin{adjustbox}{max size={\linewidth}{0.7\textheight}}",
+        r"\begin{center}\fit{%",
         r"\begin{tikzpicture}[x=0.8pt, y=-0.8pt, >=stealth, font=\footnotesize]",
     ]
     for box in layout.boxes:
@@ -141,7 +141,7 @@ def tikz(circuit: Circuit) -> str:
             rf"\node[draw={arrow.direction}, fill={fill}, text={ink}, rounded corners, "
             f"inner sep=2pt] at ({x:.1f},{y:.1f}) {{{escape_latex(arrow.label)}}};"
         )
-    return "\n".join([*lines, r"\end{tikzpicture}\end{adjustbox}\end{center}"])
+    return "\n".join([*lines, r"\end{tikzpicture}}\end{center}"])
 
 
 def text(circuit: Circuit) -> str:

@@ -1,4 +1,4 @@
-"""A page as a list of blocks, and its four spellings. All text in a block is plain, never markup."""
+"""A page as a list of blocks, and its four spellings. The text in a block is never markup."""
 
 import html
 import re
@@ -78,10 +78,10 @@ def _text(block: Block) -> str:
         case Formulas(lines):
             texts = ["".join(typeset(it, Notation())) for it in lines]
             width = max((len(it) for it in texts if len(it) < 60), default=0)
-            rows = (
+            noted = (
                 f"    {text:<{width}}   {it.note}" for text, it in zip(texts, lines, strict=True)
             )
-            return "\n".join(it.rstrip() for it in rows)
+            return "\n".join(it.rstrip() for it in noted)
         case Diagram(circuit):
             return textwrap.indent(diagrams.text(circuit), "  ")
 
@@ -132,7 +132,13 @@ def to_latex(blocks: Sequence[Block]) -> str:
         r"\documentclass{article}",
         r"\usepackage[T1]{fontenc}",
         r"\usepackage[margin=2cm]{geometry}",
-        r"\usepackage{lmodern, amsmath, adjustbox, longtable, parskip, tikz}",
+        r"\usepackage{lmodern, amsmath, longtable, tikz}",
+        r"\setlength{\parindent}{0pt}\setlength{\parskip}{6pt}\newsavebox{\held}",
+        r"% Shrinks what is too large for the page.",
+        r"\newcommand{\fit}[1]{\sbox{\held}{#1}%",
+        r"  \ifdim\wd\held>\linewidth\sbox{\held}{\resizebox{\linewidth}{!}{\usebox{\held}}}\fi",
+        r"  \ifdim\ht\held>.8\textheight\resizebox{!}{.8\textheight}{\usebox{\held}}%",
+        r"  \else\usebox{\held}\fi}",
         r"\begin{document}",
     ]
     return "\n".join([*opening, "\n\n".join(map(_latex, blocks)), r"\end{document}", ""])
@@ -156,7 +162,7 @@ def _latex(block: Block) -> str:
             return "\n".join([opening, first + r" \hline", *rest, r"\end{longtable}"])
         case Formulas(formulas):
             body = f"$\\begin{{aligned}}\n{_aligned(formulas)}\n\\end{{aligned}}$"
-            return rf"\begin{{adjustbox}}{{max width=\linewidth}}{body}\end{{adjustbox}}"
+            return rf"\fit{{{body}}}"
         case Diagram(circuit):
             return diagrams.tikz(circuit)
 

@@ -15,8 +15,13 @@ from netsim.results.files import new_file
 
 # Each format by the ending of its files.
 FORMATS = {
-    **{".txt": "text", ".md": "markdown", ".tex": "latex"},
-    **{".svg": "svg", ".graphml": "graphml", ".dot": "dot", ".gv": "dot"},
+    ".txt": "text",
+    ".md": "markdown",
+    ".tex": "latex",
+    ".svg": "svg",
+    ".graphml": "graphml",
+    ".dot": "dot",
+    ".gv": "dot",
 }
 
 
@@ -39,12 +44,12 @@ class Explanation:
         ]
 
     def to(self, format: str) -> str:
-        """`text`, `markdown` or `latex` for all of it; `svg`, `graphml` or `dot` for the circuit."""
+        """`text`, `markdown` and `latex` hold it all; `svg`, `graphml` and `dot` the circuit."""
         writers: dict[str, Callable[[], str]] = {
             "text": lambda: document.to_text(self.blocks),
             "markdown": lambda: document.to_markdown(self.blocks),
             "latex": lambda: document.to_latex(self.blocks),
-            "svg": lambda: diagrams.svg(self.circuit, self.network.title),
+            "svg": lambda: diagrams.svg(self.circuit.bundled(), self.network.title),
             "graphml": lambda: diagrams.graphml(self.circuit),
             "dot": lambda: diagrams.dot(self.circuit),
         }

@@ -124,9 +124,15 @@ class Flow:
         """A sum of the weights alone, as normalisation needs, tells the receiver of no activity."""
         sent = [it for it in read_at(total.term, opposite(total.side)) if not isinstance(it, Index)]
         own = [it for it in operands(total.term) if isinstance(it, Slot | Clock)]
+        if any(it in self.plastic for it in own):
+            sent = [it for it in sent if not self._is_only_learned(it)]
         return bool(sent) or any(
             isinstance(it, Clock) or (it.per_sample and it not in self.plastic) for it in own
         )
+
+    def _is_only_learned(self, node: Expr) -> bool:
+        sources = [it for it in node.nodes if isinstance(it, Slot | Past | Clock)]
+        return bool(sources) and all(it in self.plastic for it in sources)
 
     @cached_property
     def thresholds(self) -> list[Expr]:

@@ -4,6 +4,7 @@ Between two rows of groups lies a row of labels. An arrow has a place of its own
 it crosses, so nothing overlaps.
 """
 
+import textwrap
 from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -63,8 +64,10 @@ def details(circuit: Circuit, name: str) -> list[str]:
     group = circuit.groups[name]
     size = " \N{MULTIPLICATION SIGN} ".join(f"{side:,}" for side in group.shape)
     noun = f"{'spiking ' * group.spikes}neuron{'s' * (group.size > 1)}"
-    given = ", ".join(circuit.inputs[name])
-    return [f"{size} {noun}", *([f"given {given[:36]}"] if given else [])]
+    if (fields := circuit.inputs.get(name)) is None:
+        return [f"{size} {noun}"]
+    given = textwrap.shorten(f"given {', '.join(fields)}", 28, placeholder=" …")
+    return [f"{size} {noun}", given if fields else "clamped"]
 
 
 def lay_out(circuit: Circuit) -> Layout:
@@ -93,7 +96,7 @@ def _box(circuit: Circuit, name: str) -> Box:
     height = max(28 + 14 * len(lines), LOOP_HEIGHT * len(loops) + 8)
     overhang = max((LOOP_REACH + label_width(it) for it in loops), default=0)
     spot = Spot(2 * circuit.levels[name], width, height, overhang)
-    return Box(name, lines, bool(circuit.inputs[name]), spot)
+    return Box(name, lines, name in circuit.inputs, spot)
 
 
 def _chain(arrow: Arrow, boxes: dict[str, Box]) -> list[Spot]:
@@ -111,7 +114,7 @@ def _chain(arrow: Arrow, boxes: dict[str, Box]) -> list[Spot]:
 def _spread(rows: list[list[Spot]]) -> float:
     """Draw each place towards its neighbours, sweeping up and down. Returns the width."""
     for row in rows:
-        _pack(row, {spot: 0 for spot in row})
+        _pack(row, dict.fromkeys(row, 0))
     for sweep in range(2 * SWEEPS):
         towards = 1 if sweep % 2 else -1
         for row in rows[::-towards]:
@@ -180,7 +183,7 @@ def _route(arrow: Arrow, chain: list[Spot], ports: dict[tuple[Spot, Spot], float
     start, end = chain[0], chain[-1]
     way = 1 if end.y > start.y else -1
     points = [(ports[start, chain[1]], start.y + way * start.height / 2)]
-    stops = [(it.x, it.y, 0 if it.row % 2 else 22) for it in chain[1:-1]]
+    stops = [(it.x, it.y, 0 if it.row % 2 else 16) for it in chain[1:-1]]
     # The arrowhead needs a straight end.
     stops.append((ports[end, chain[-2]], end.y - way * (end.height / 2 + 5), 4))
     for x, y, half in stops:

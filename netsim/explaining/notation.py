@@ -13,15 +13,33 @@ _GREEK = {
 }
 MINUS, TIMES, DOT = "\N{MINUS SIGN}", "\N{MULTIPLICATION SIGN}", "\N{MIDDLE DOT}"
 _LATEX_SIGNS = {
-    **{MINUS: "-", TIMES: r"\times", DOT: r"\cdot", "≤": r"\le", "≥": r"\ge", "≠": r"\ne"},
-    **{"←": r"\leftarrow", "→": r"\to", "∞": r"\infty", "Σ": r"\textstyle\sum", "µ": r"\mu"},
-    **{"ᵀ": r"^\top", "+=": r"\mathrel{+}=", f"{MINUS}=": r"\mathrel{-}="},
+    MINUS: "-",
+    TIMES: r"\times",
+    DOT: r"\cdot",
+    "≤": r"\le",
+    "≥": r"\ge",
+    "≠": r"\ne",
+    "←": r"\leftarrow",
+    "→": r"\to",
+    "∞": r"\infty",
+    "Σ": r"\textstyle\sum",
+    "µ": r"\mu",
+    "ᵀ": r"^\top",
+    "+=": r"\mathrel{+}=",
+    f"{MINUS}=": r"\mathrel{-}=",
     **{letter: f"\\{name}" for name, letter in _GREEK.items()},
 }
 _LATEX_TEXT = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
-    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
-    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "]": "{]}",
+    "…": r"\dots{}",
     **{sign: f"${spelling}$" for sign, spelling in _LATEX_SIGNS.items() if len(sign) == 1},
 }
 
@@ -30,7 +48,7 @@ def escape_latex(text: str) -> str:
     return text.translate(str.maketrans(_LATEX_TEXT))
 
 
-def _pieces(name: str) -> tuple[str, list[str]]:
+def pieces(name: str) -> tuple[str, list[str]]:
     """`tau_m_post` is the letter tau with the subscripts m and post, and `w1` is w with 1."""
     stem, *rest = filter(None, name.split("_"))
     if (numbered := re.fullmatch(r"(\D+)(\d+)", stem)) and _is_letter(numbered[1]):
@@ -97,7 +115,7 @@ class Latex(Notation):
     stacks = True
 
     def name(self, name: str) -> str:
-        stem, subscripts = _pieces(name)
+        stem, subscripts = pieces(name)
         letter = _LATEX_SIGNS.get(stem, stem)
         letter = letter if len(stem) == 1 else rf"\mathit{{{escape_latex(stem)}}}"
         return f"{{{letter}}}_{{{self.word(','.join(subscripts))}}}" if subscripts else f"{letter} "
@@ -146,7 +164,7 @@ class MathML(Notation):
     stacks = True
 
     def name(self, name: str) -> str:
-        stem, subscripts = _pieces(name)
+        stem, subscripts = pieces(name)
         letter = f'<mi class="name">{stem}</mi>' if len(stem) > 1 else f"<mi>{stem}</mi>"
         return f"<msub>{letter}{self.word(','.join(subscripts))}</msub>" if subscripts else letter
 

@@ -33,11 +33,13 @@ def _repetition(network: Network, plan: StagePlan) -> Iterator[str]:
     if plan.repeats is not None:
         loop = [name for name, it in network.plans.items() if it.keys[1] == plan.keys[1]]
         others = [name for name in loop if name != plan.keys[-1]]
-        yield f"It runs {counted(plan.repeats, 'time')}{f', in turn with {_and(others)}' * bool(others)}."
+        turns = f", in turn with {_and(others)}" if others else ""
+        yield f"It runs {counted(plan.repeats, 'time')}{turns}."
     if sweep := plan.sweep:
         dim = network.loaded.parameters[sweep.parameter].dim
         first, last = (quantity(sweep.values[n], dim) for n in (0, -1))
-        yield f"It goes through {len(sweep.values):,} values of {sweep.parameter}, from {first} to {last}."
+        values = counted(len(sweep.values), "value")
+        yield f"It goes through {values} of {sweep.parameter}, from {first} to {last}."
 
 
 def _settings(network: Network, values: stages.Values, before: stages.Values) -> str:

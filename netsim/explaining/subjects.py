@@ -51,7 +51,7 @@ def network_of(result: Result, name: str = "network") -> Network:
     }
     spec = spec.model_copy(update={"groups": groups, "synapses": synapses})
     index = read_index(result.extras)
-    datasets = index and {key: _stand_in(key, it) for key, it in index.data.items()}
+    datasets = {key: _stand_in(key, it) for key, it in index.data.items()} if index else None
     return build_network(replace(loaded, name=name, spec=spec), {}, datasets=datasets)
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 from netsim.equations.quantities import as_expression
 from netsim.equations.syntax import OPERATORS, parse_expression
 from netsim.errors import Place
-from netsim.explaining.notation import DOT, MINUS, TIMES, Notation
+from netsim.explaining.notation import DOT, MINUS, TIMES, Notation, pieces
 
 OR, AND, NOT, COMPARISON, SUM, PRODUCT, POWER, ATOM = range(8)
 _SIGNS = {"-": MINUS, "<=": "≤", ">=": "≥", "!=": "≠", "==": "=", "%": "mod"}
@@ -110,7 +110,7 @@ class _Writer:
             return self._piece(ast.UnaryOp(left.op, ast.BinOp(left.operand, _named(sign), right)))
         if sign == "*":
             first, second = self.within(left, PRODUCT), self.within(right, PRODUCT)
-            apart = not to.stacks or _starts_with_number(right)
+            apart = not to.stacks or _starts_with_number(right) or _has_word(left, right)
             return to.row(first, to.sign(DOT) if apart else to.space(), second), PRODUCT
         above, below = (OR, OR) if to.stacks else (PRODUCT, POWER)
         fraction = to.fraction(self.within(left, above), self.within(right, below))
@@ -132,6 +132,12 @@ class _Writer:
 
 def _named(sign: str) -> ast.operator:
     return ast.Mult() if sign == "*" else ast.Div()
+
+
+def _has_word(*nodes: ast.expr) -> bool:
+    """Letters may stand side by side for a product, but words would run together."""
+    names = (it.id for node in nodes for it in ast.walk(node) if isinstance(it, ast.Name))
+    return any(len(pieces(name)[0]) > 1 for name in names)
 
 
 def _starts_with_number(node: ast.expr) -> bool:

@@ -31,6 +31,7 @@ _OCCASIONS = {
     "on_pre": "When a spike of the source arrives:",
     "on_post": "When the target spikes:",
 }
+MAX_ALIKE = 12
 _MOST_LOOPS = "These are the shortest; there are more."
 
 
@@ -52,6 +53,7 @@ def introduction(network: Network) -> Iterator[Block]:
 
 
 def circuit_section(network: Network, circuit: Circuit) -> Iterator[Block]:
+    circuit = circuit.bundled()
     yield from (Heading(2, "Circuit"), Diagram(circuit, f"The circuit of {network.title}"))
     loops, complete = circuit.loops()
     if loops:
@@ -71,19 +73,34 @@ def _loop(circuit: Circuit, groups: list[str]) -> str:
 
 
 def equations_section(network: Network, circuit: Circuit) -> Iterator[Block]:
+    """Parts that differ only in their names, sizes and wiring are spelled out once."""
     yield Heading(2, "Equations")
-    for name in sorted(network.groups, key=circuit.levels.__getitem__):
-        yield from group_blocks(network, circuit, name)
-    for name in network.synapses:
-        yield from synapses_blocks(network, name)
+    alike: dict[str, list[list[Block]]] = {}
+    spec = network.loaded.spec
+    for name in (*sorted(network.groups, key=circuit.levels.__getitem__), *network.synapses):
+        is_group = name in network.groups
+        blocks = _group(network, circuit, name) if is_group else _synapses(network, name)
+        body = spec.groups[name] if is_group else spec.synapses[name]
+        key = body.model_dump(
+            exclude={"size", "source", "target", "connect", "delay"}, warnings=False
+        )
+        alike.setdefault(repr(key), []).append(list(blocks))
+    for first, *rest in alike.values():
+        yield from first
+        if headings := [it[0].text for it in rest if isinstance(it[0], Heading)]:
+            more = [f"and {len(headings) - MAX_ALIKE:,} more"] * (len(headings) > MAX_ALIKE)
+            yield from (
+                Paragraph("The same equations hold in:"),
+                Bullets(headings[:MAX_ALIKE] + more),
+            )
 
 
-def group_blocks(network: Network, circuit: Circuit, name: str) -> Iterator[Block]:
+def _group(network: Network, circuit: Circuit, name: str) -> Iterator[Block]:
     body = network.loaded.spec.groups[name]
     yield Heading(3, f"{name}: {details(circuit, name)[0]}")
     yield from _equations(network, network.groups[name], body)
     if body.threshold:
-        yield from (Paragraph("It spikes when:"), Formulas([Formula("", body.threshold)]))
+        yield from (Paragraph("It spikes when:"), Formulas([Formula("", str(body.threshold))]))
     if body.spikes:
         yield Paragraph(f"It fires {counted(len(body.spikes.times), 'spike')} at given times.")
     yield from _handlers(network, name)
@@ -91,7 +108,7 @@ def group_blocks(network: Network, circuit: Circuit, name: str) -> Iterator[Bloc
         yield Paragraph(f"Refractory: {body.refractory}.")
 
 
-def synapses_blocks(network: Network, name: str) -> Iterator[Block]:
+def _synapses(network: Network, name: str) -> Iterator[Block]:
     body = network.loaded.spec.synapses[name]
     delay = "a delay each" if isinstance(body.delay, list) else f"delay {body.delay}"
     facts = [f"{body.source} → {body.target}", _wiring(body.connect), *[delay] * bool(body.delay)]

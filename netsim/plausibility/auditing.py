@@ -63,7 +63,9 @@ class Audit:
 
     def blocks(self) -> Iterator[Block]:
         """Everything below the heading."""
-        counts = (counted(self.count(it), it) for it in ("obstacle", "simplification"))
+        counts = (
+            f"{counted(self.count(it), 'kind')} of {it}" for it in ("obstacle", "simplification")
+        )
         yield Paragraph(
             f"{' and '.join(counts)}. An obstacle is something that no known mechanism does; a "
             "simplification has a known way round."

@@ -67,13 +67,13 @@ KINDS = {
     "reset": Kind(
         "Reset between samples",
         "simplification",
-        "Leave the state alone (`reset: false`), and show each sample for long enough that the "
+        "Leave the state alone (reset: false), and show each sample for long enough that the "
         "last one fades.",
     ),
     "batch_averaging": Kind(
         "Averaging over a batch",
         "simplification",
-        "Learn from one sample at a time (`batch: 1`), at a lower rate, which averages over time.",
+        "Learn from one sample at a time (batch: 1), at a lower rate, which averages over time.",
     ),
     "instantaneous_signalling": Kind(
         "Instantaneous signalling",

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from netsim.engines.compiled.passes.factors import off_side, products
-from netsim.equations.tree import ONE, Call, Expr, Name, Num, Param, evaluate, operands, substitute
+from netsim.equations.tree import ONE, Call, Name, Num, Param, evaluate, operands, substitute
 from netsim.explaining.flow import Channel
-from netsim.model.terms import Past, Slot, Var, opposite
+from netsim.model.terms import Past, Slot, Total, Var, opposite
 from netsim.plausibility.anatomy import Anatomy
 from netsim.plausibility.findings import Finding
 from netsim.results import Result
-from netsim.results.films import read_film
+from netsim.results.films import Film, read_film
 
 # A value below this share of the largest has no sign to speak of.
 NEGLIGIBLE = 1e-3
@@ -72,30 +72,34 @@ def _sent(anatomy: Anatomy, channel: Channel, seen: dict[Var, np.ndarray]) -> np
     return found[np.isfinite(found).all(1)]
 
 
+def _seen(anatomy: Anatomy, film: Film) -> dict[Var, np.ndarray]:
+    known = {str(var): var for var in anatomy.network.definitions.values}
+    return {known[track.name]: frames for track, frames in film if track.name in known}
+
+
 def _rates(anatomy: Anatomy, result: Result) -> Iterator[Finding]:
     network = anatomy.network
-    seen = {
-        var: frames
-        for track, frames in read_film(result.extras, "trial")
-        if (var := Var(*track.name.partition(".")[::2])) in network.definitions.values
-    }
+    through, ends = (_seen(anatomy, read_film(result.extras, it)) for it in ("trial", "samples"))
+    ends = ends or through
+    both = {var: np.vstack([it, ends.get(var, it)]) for var, it in through.items()}
     learning = {it.receiver for it in anatomy.live if anatomy.is_plastic(it)}
     coding = learning - {slot.owner for slot in anatomy.clamped}
     for channel in anatomy.live:
         group = network.groups[channel.sender]
-        rates = None if group.spikes or not channel.total else _sent(anatomy, channel, seen)
+        rates = None if group.spikes or not channel.total else _sent(anatomy, channel, both)
         if rates is None or not rates.any():
             continue
         least, term = NEGLIGIBLE * np.abs(rates).max(), anatomy.quote_channel(channel)
         # A signal of one sign may owe a minus to an inhibitory synapse.
         if rates.min() < -least and rates.max() > least:
             why = (
-                f"What it sends through {channel.synapses} went as low as {rates.min():.3g} late in "
-                "the run. A firing rate cannot be negative."
+                f"What it sends through {channel.synapses} went as low as {rates.min():.3g} late "
+                "in the run. A firing rate cannot be negative."
             )
             yield Finding("negative_rates", group.name, why, term)
         is_code = channel.side == "post" and anatomy.is_plastic(channel) and group.name in coding
-        if is_code and group.size >= FEWEST_NEURONS and (ratio := _activity_ratio(rates)) > DENSE:
+        ratio = _activity_ratio(_sent(anatomy, channel, ends))
+        if is_code and group.size >= FEWEST_NEURONS and ratio > DENSE:
             why = (
                 f"Its activity ratio is {ratio:.2f}, where 1 means that all neurons are equally "
                 "active. In the cortex few neurons are strongly active at once."
@@ -103,11 +107,11 @@ def _rates(anatomy: Anatomy, result: Result) -> Iterator[Finding]:
             yield Finding("dense_activity", group.name, why, term)
 
 
-def _activity_ratio(rates: np.ndarray) -> float:
-    """Over the later half of the moments, when the response has formed."""
-    later = np.abs(rates[len(rates) // 2 :], dtype=float)
-    later = later[later.any(1)]
-    return float(np.mean(later.mean(1) ** 2 / (later**2).mean(1))) if len(later) else 0.0
+def _activity_ratio(rates: np.ndarray | None) -> float:
+    if rates is None or not rates.any():
+        return 0.0
+    sizes = np.abs(rates[rates.any(axis=1)], dtype=float)
+    return float(np.mean(sizes.mean(1) ** 2 / (sizes**2).mean(1)))
 
 
 def _growth(anatomy: Anatomy, result: Result) -> Iterator[Finding]:
@@ -139,14 +143,14 @@ def _unchecked_growth(done: np.ndarray, sizes: np.ndarray) -> float | None:
 
 
 def _is_bounded(anatomy: Anatomy, slot: Slot) -> bool:
-    def caps(value: Expr) -> bool:
-        return (
-            isinstance(value, Call)
-            and value.function in ("minimum", "maximum")
-            and all(
-                any(isinstance(it, Call) and it.function == name for it in value.nodes)
-                for name in ("minimum", "maximum")
-            )
-        )
-
-    return any(it.operator == "=" and caps(it.value) for it in anatomy.changes.get(slot, ()))
+    """Clipping on both sides, or rescaling by a total, ends any growth."""
+    for change in anatomy.changes.get(slot, ()):
+        functions = {it.function for it in change.value.find(Call)}
+        clips = change.operator == "=" and {"minimum", "maximum"} <= functions
+        if clips and getattr(change.value, "function", "") in ("minimum", "maximum"):
+            return True
+        if change.operator in ("*=", "/=") and any(
+            slot in it.nodes for it in change.value.find(Total)
+        ):
+            return True
+    return False

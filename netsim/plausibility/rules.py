@@ -5,17 +5,16 @@ from dataclasses import dataclass
 from typing import Literal
 
 from netsim.equations.tree import Expr, operands
-from netsim.explaining.flow import Change, read_at
+from netsim.explaining.flow import Change, Channel, read_at
 from netsim.model.terms import At, Slot, Total, is_per_sample
 from netsim.plausibility.anatomy import Anatomy
 from netsim.plausibility.findings import Finding
 
 Locality = Literal["fixed", "local", "two-factor", "three-factor", "non-local"]
-NON_LOCAL = {"nonlocal_rule", "incoming_normalisation", "outgoing_normalisation"}
 MEANINGS: dict[Locality, str] = {
     "fixed": "Nothing here learns.",
     "local": "It learns from what the neuron or synapse itself holds or receives.",
-    "two-factor": "The rule reads only the two neurons that a synapse joins, and the synapse.",
+    "two-factor": "Normalisation aside, the rule reads only the synapse and its two neurons.",
     "three-factor": "The rule also reads a teaching signal or modulator that reaches the neuron.",
     "non-local": "The rule reads something that a synapse cannot know.",
 }
@@ -48,7 +47,7 @@ def _judge(anatomy: Anatomy, owner: str, changes: list[Change], total: Total) ->
             f"{total.synapses}) and their targets, and is no part of any neuron's activity."
         )
         return Finding("nonlocal_rule", owner, why, term)
-    pools_inputs = channel and silent and total.synapses == owner and not channel.weights
+    pools_inputs = channel and silent and total.synapses == owner and _pools(anatomy, channel)
     if owner not in anatomy.network.synapses or not (pools_inputs or (weighted and not channel)):
         return None
     if total.side == "post":
@@ -59,6 +58,12 @@ def _judge(anatomy: Anatomy, owner: str, changes: list[Change], total: Total) ->
         "on different cells."
     )
     return Finding("outgoing_normalisation", owner, why, term)
+
+
+def _pools(anatomy: Anatomy, channel: Channel) -> bool:
+    """Whether it adds up, unweighted, the very signals that the set's weights carry."""
+    weighted = (it for it in anatomy.channels if it.synapses == channel.synapses and it.weights)
+    return not channel.weights and any(set(channel.sent) <= set(it.sent) for it in weighted)
 
 
 def backward_passes(anatomy: Anatomy) -> Iterator[Finding]:
@@ -80,8 +85,8 @@ def backward_passes(anatomy: Anatomy) -> Iterator[Finding]:
         )
         if needed and total not in anatomy.activity and not is_drive:
             why = (
-                f"{channel.synapses} brings each neuron its own error, {anatomy.sums[total]}, which "
-                "steers learning and must never change what the neuron sends on."
+                f"{channel.synapses} brings each neuron its own error, {anatomy.sums[total]}, "
+                "which steers learning and must never change what the neuron sends on."
             )
             yield Finding("backward_pass", group, why, anatomy.quote_sum(total))
 
@@ -98,7 +103,7 @@ def verdicts(anatomy: Anatomy, findings: list[Finding]) -> dict[str, Verdict]:
         driven = [it for it in changes if is_per_sample(it.value)] or changes
         term = "; ".join(dict.fromkeys(map(anatomy.quote, driven)))
         locality: Locality = "local" if changes else "fixed"
-        if any(it.where == name and it.kind in NON_LOCAL for it in findings):
+        if any(it.where == name and it.kind == "nonlocal_rule" for it in findings):
             locality = "non-local"
         elif changes and name in anatomy.network.synapses:
             locality = "three-factor" if _has_third_factor(anatomy, name) else "two-factor"

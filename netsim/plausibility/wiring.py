@@ -8,7 +8,7 @@ from netsim.equations.tree import Call, Expr, operands
 from netsim.explaining.flow import Channel
 from netsim.model.network import Network
 from netsim.model.snapshot import Snapshot
-from netsim.model.terms import At, Index, Reduction, Slot, Total
+from netsim.model.terms import At, Index, Reduction, Slot, Total, is_per_sample
 from netsim.plausibility.anatomy import Anatomy
 from netsim.plausibility.findings import Finding
 
@@ -84,7 +84,7 @@ def is_one_to_one(network: Network, name: str) -> bool:
         return False
     if rule.pairs is not None:
         return len(rule.pairs) == size and all(len(np.unique(it)) == size for it in rule.pairs.T)
-    if rule.condition is None or rule.condition.find(Slot) or rule.condition.find(Total):
+    if rule.condition is None or any(isinstance(it, Slot | Total) for it in rule.condition.nodes):
         return False
     return _has_one_partner_each(network, rule.condition, size)
 
@@ -127,7 +127,7 @@ def global_competition(anatomy: Anatomy) -> Iterator[Finding]:
     reductions = [it for it in anatomy.used if isinstance(it, Reduction)]
     quoted = {it: anatomy.quote_holder(it.owner, it) for it in reductions}
     for it in sorted(reductions, key=lambda it: (it.owner, it not in divisors, quoted[it])):
-        is_pooling = it.function in ("sum", "mean") and it not in divisors
+        is_pooling = it.function in ("sum", "mean") and not (it in divisors and is_per_sample(it))
         if not is_pooling and anatomy.network.groups[it.owner].size > 1:
             why = (
                 f"Each neuron knows the exact {it.function} over the whole group at once, with no "

@@ -22,6 +22,7 @@ from netsim.results.summary import describe
 
 # A longer spec is mostly data, and lies beside the report anyway.
 MAX_SPEC_CHARACTERS = 100_000
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
 def write_report(
@@ -49,8 +50,8 @@ def report_html(
     )
     # The browser itself then refuses any other script, and any request.
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    policy = f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
-    run = f"This run {'was ' * (result.status == 'interrupted')}{result.status}, with seed {result.seed} on the {result.engine} engine."
+    policy = f"{_POLICY}; script-src 'sha256-{digest}'"
+    run = f"Status: {result.status}. Seed {result.seed}, {result.engine} engine."
     return "\n".join(
         [
             '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">',

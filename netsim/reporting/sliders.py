@@ -54,12 +54,14 @@ def _introduction(kind: Kind, is_timed: bool) -> str:
     if kind == "learning":
         return "What is learned, from the start to the end. Each moment has its own scale."
     if is_timed:
-        return "The neurons through one of the last trials, on one scale throughout."
+        return "The neurons through one late trial, on one scale throughout."
     return "A trial takes no time here, so the slider goes through the last samples."
 
 
 def _caption(moment: Moment, kind: Kind, is_timed: bool) -> str:
-    if moment.time or (is_timed and kind == "trial"):
+    if is_timed and kind == "trial":
+        return f"{moment.stage}: {show_seconds(moment.time)} into its last trial"
+    if moment.time:
         return f"{moment.stage}: {show_seconds(moment.time)} into trial {moment.trials + 1:,}"
     if kind == "trial":
         return f"{moment.stage}: trial {moment.trials:,}"

@@ -12,7 +12,7 @@ from netsim.errors import SpecError
 
 PREFIX = "snapshots/"
 INDEX = f"{PREFIX}index"
-Kind = Literal["learning", "trial"]
+Kind = Literal["learning", "trial", "samples"]
 Count = Annotated[int, Field(ge=0)]
 
 

@@ -32,9 +32,12 @@ POINTS, MAX_POINTS = 20, 100  # for each stage that learns, and for all of them
 TRIAL_POINTS = 40
 LAST_TRIALS = 12
 MAX_VARIABLES = 48
-CELLS = {"learning": (16_384, 131_072), "trial": (4096, 32_768)}  # of a variable, and of all
+# The most cells in a frame: of one variable, and of all.
+WEIGHT_CELLS, ACTIVITY_CELLS = (16_384, 131_072), (4096, 32_768)
 # Values that NumPy may work out for the trial: so many, or this share of the run's own.
 FREE_VALUES, SHARE_OF_RUN = 4e6, 5e-5
+# With room for less than this share of the frames, only stored variables are kept.
+SMALLEST_SHARE = 0.2
 _FAR = 2**62
 
 
@@ -70,9 +73,12 @@ class Snapshots:
             self._visits[visit.name].append(number)
         flow = Flow(self._network)
         learning = [it.name for it in flow.stages if it.learn and flow.plastic]
-        self._reels = {"learning": self._learning(flow, learning), "trial": self._trial(learning)}
+        self._reels: dict[films.Kind, _Reel] = {
+            "learning": self._learning(flow, learning),
+            **self._activity(learning),
+        }
         self._marks = sorted({mark for it in self._reels.values() for mark in it.moments})
-        self.arrays = {
+        self.arrays: dict[str, np.ndarray] = {
             kind: np.full((len(it.moments), _width(it)), np.nan, np.float32)
             for kind, it in self._reels.items()
         }
@@ -116,14 +122,14 @@ class Snapshots:
         number = bisect.bisect_right(self._marks, now)
         return now, self._marks[number] if number < len(self._marks) else Mark(-1, 0)
 
-    def _fill(self, kind: str, row: int, state: State, parameters: Values) -> None:
+    def _fill(self, kind: films.Kind, row: int, state: State, parameters: Values) -> None:
         observer, windows = state.observer(parameters), self._reels[kind].windows
         with np.errstate(all="ignore"):
             pieces = [window.fill(observer.read(item)) for item, window in windows.items()]
         self.arrays[kind][row] = np.concatenate([np.zeros(0), *pieces])
 
-    def _reel(self, kind: str, items: list[Variable], marks: list[Mark]) -> _Reel:
-        items, (each, together) = items[:MAX_VARIABLES], CELLS[kind]
+    def _reel(self, cells: tuple[int, int], items: list[Variable], marks: list[Mark]) -> _Reel:
+        items, (each, together) = items[:MAX_VARIABLES], cells
         room = min(each, together // max(len(items), 1))
         owners = {it.owner for it in items}
         windows = {name: window_of(self._state.instance, name, room) for name in owners}
@@ -152,7 +158,7 @@ class Snapshots:
         points = max(1, min(POINTS, MAX_POINTS // max(len(names), 1)))
         marks = [Mark(self._visits[name][0], 0) for name in names[:1]]
         marks += [mark for name in names for mark in self._through(self._visits[name], points)]
-        return self._reel("learning", shown, marks)
+        return self._reel(WEIGHT_CELLS, shown, marks)
 
     def _through(self, visits: list[int], points: int) -> Iterator[Mark]:
         """Closer together at the start, when most is learned."""
@@ -168,7 +174,9 @@ class Snapshots:
                 step = math.ceil(within % 1 * program.stage.duration)
                 yield _at_step(program, visit, int(within), step)
 
-    def _trial(self, learning: list[str]) -> _Reel:
+    def _activity(self, learning: list[str]) -> dict[films.Kind, _Reel]:
+        """One trial, and for the audit the ends of several, as one sample may be untypical."""
+
         def merit(number: int) -> tuple[bool, bool, int]:
             stage = self._programs[number].stage
             return stage.duration > 1, stage.name in learning, number
@@ -183,11 +191,17 @@ class Snapshots:
             and item.var.name not in ("lastspike", "not_refractory")
             and (self._network.groups[name].size == 1 or not self._is_uniform(item))
         ]
-        points = TRIAL_POINTS if program.stage.duration > 1 else LAST_TRIALS
-        affordable = int(self._allowance() / max(self._cost(items), 1))
-        if affordable < 4:
-            items, affordable = [it for it in items if it.slot], points
-        return self._reel("trial", items, _late_marks(program, visit, min(points, affordable)))
+        points, ends = (TRIAL_POINTS if program.stage.duration > 1 else 0), LAST_TRIALS
+        share = min(self._allowance() / max(self._cost(items), 1) / (points + ends), 1)
+        if share < SMALLEST_SHARE:
+            items, share = [it for it in items if it.slot], 1
+        batches = _batches(program.stage)
+        last = [Mark(visit, batches - n) for n in range(min(math.ceil(share * ends), batches))]
+        samples = self._reel(ACTIVITY_CELLS, items, last)
+        if not points:
+            return {"trial": samples}
+        within = _within_last_trial(program, visit, math.ceil(share * points))
+        return {"trial": self._reel(ACTIVITY_CELLS, items, within), "samples": samples}
 
     def _is_uniform(self, item: Variable) -> bool:
         return is_uniform(self._network.definitions.values[item.var], self._network.definitions)
@@ -243,10 +257,8 @@ def _at_step(program: Program, visit: int, batch: int, step: int) -> Mark:
     raise AssertionError("the step lies beyond the trial")
 
 
-def _late_marks(program: Program, visit: int, points: int) -> list[Mark]:
+def _within_last_trial(program: Program, visit: int, points: int) -> list[Mark]:
     stage, batches, runs = program.stage, _batches(program.stage), _runs(program)
-    if stage.duration <= 1:
-        return [Mark(visit, batches - back) for back in range(min(points, batches))]
     steps, start, each = {0}, 0, max(points // len(runs), 1)
     for step, _ in _timed_steps(stage):
         # Settling is mostly over long before its `max`.
