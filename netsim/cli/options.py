@@ -1,14 +1,18 @@
 """The options that several commands share."""
 
 import argparse
+import contextlib
+import sys
 import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from netsim.errors import Place, SpecError
+from netsim.errors import DivergedError, Place, SpecError
 
 if TYPE_CHECKING:
     from netsim.model.network import Network
+    from netsim.results import Result
 
 Commands = Any  # argparse keeps the type of its subparsers private.
 
@@ -20,14 +24,28 @@ def assignment(text: str) -> tuple[str, str]:
     return name.strip(), value
 
 
+ASSIGNMENTS: dict[str, Any] = {"action": "append", "default": [], "type": assignment}
+
+
 def add_network_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "network", metavar="NETWORK", help="a spec file, or a name from `netsim list`"
     )
-    many: dict[str, Any] = {"action": "append", "default": [], "type": assignment}
-    parser.add_argument("--set", metavar="NAME=VALUE", help="change a parameter", **many)
-    parser.add_argument("--data", metavar="NAME=PATH", help="use your own data", **many)
+    add_change_options(parser)
+
+
+def add_change_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--set", metavar="NAME=VALUE", help="change a parameter", **ASSIGNMENTS)
+    parser.add_argument("--data", metavar="NAME=PATH", help="use your own data", **ASSIGNMENTS)
     parser.add_argument("--seed", type=int, metavar="N", help="default: the spec's, or 0")
+
+
+def add_run_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--engine", default="compiled", metavar="E", help="compiled (default) or brian2"
+    )
+    parser.add_argument("--threads", type=int, metavar="N", help="default: one for each core")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="default: a new folder in runs/")
 
 
 def load_network(options: argparse.Namespace) -> "Network":
@@ -52,3 +70,28 @@ def new_folder(given: Path | None, name: str) -> Path:
         return folder
     cause = "this already exists, and netsim never overwrites a run"
     raise SpecError(Place(str(given)), cause, "Choose another --out, or leave it out.")
+
+
+@contextlib.contextmanager
+def output_folder(given: Path | None, name: str) -> Iterator[Path]:
+    """The given one, or a new one in runs/ that is removed again if it stays empty."""
+    folder = given or new_folder(None, name)
+    try:
+        yield folder
+    finally:
+        if not given:
+            with contextlib.suppress(OSError):
+                folder.rmdir()
+
+
+def show(run: Callable[[], "Result"], folder: Path) -> None:
+    """Carry out a run that saves itself in the folder, and print what came of it."""
+    try:
+        result = run()
+    except DivergedError:
+        print(f"What was recorded is saved in {folder}, marked as failed.", file=sys.stderr)
+        raise
+    with result:
+        print(result)
+    files = sorted(it for it in folder.glob("figures/*") if it.suffix != ".svg")
+    print(f"Saved in {folder}", *(f"  {it}" for it in (*files, *folder.glob("*.html"))), sep="\n")

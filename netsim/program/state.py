@@ -41,6 +41,18 @@ def bytes_of_state(instance: Instance) -> tuple[float, float]:
     return sizes[0], sizes[1]
 
 
+def named(
+    values: Mapping[Slot, np.ndarray],
+    delay_lines: Mapping[Past, np.ndarray],
+    spikes: Mapping[str, np.ndarray],
+) -> dict[str, np.ndarray]:
+    return {
+        **{f"values/{slot}": it for slot, it in values.items()},
+        **{f"past/{line.owner}.{line.name}/{line.steps}": it for line, it in delay_lines.items()},
+        **{f"spikes/{group}": it for group, it in spikes.items()},
+    }
+
+
 class State:
     """One sample's worth. Every array has a first axis of length 1, for that sample."""
 
@@ -65,6 +77,11 @@ class State:
             for group, depth in spike_depths(instance).items()
         }
         self.counters = np.zeros(counters.SIZE, np.int64)
+
+    def named_arrays(self) -> dict[str, np.ndarray]:
+        """All of it, under the names that a checkpoint uses."""
+        values = self.values | self.at_start
+        return {"counters": self.counters} | named(values, self.delay_lines, self.spikes)
 
     def observer(self, parameters: Mapping[str, float]) -> "Observer":
         return Observer(self, parameters)

@@ -6,15 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from netsim.model.instance import Instance
-from netsim.model.memory import require_memory
+from netsim.model.memory import aligned_zeros, require_memory
 from netsim.model.stages import Probe
 from netsim.model.terms import Slot
 from netsim.program import counters, ops
 from netsim.program.counters import multiples_below
 from netsim.program.ops import Program, each_op
-from netsim.program.state import State, bytes_of_state
-
-ALIGNMENT = 64
+from netsim.program.state import State, bytes_of_state, named
 
 
 @dataclass(frozen=True)
@@ -23,14 +21,6 @@ class Capacity:
 
     batches: int
     steps: int
-
-
-def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
-    """Starts on a cache line and is padded to one, so that vector loads never straddle two."""
-    size = int(np.prod(shape)) * dtype.itemsize
-    raw = np.zeros(size + 2 * ALIGNMENT, np.uint8)
-    start = -raw.ctypes.data % ALIGNMENT
-    return raw[start : start + size].view(dtype).reshape(shape)
 
 
 def probe_width(probe: Probe, instance: Instance) -> int:
@@ -111,6 +101,12 @@ class Workspace:
         yield from ((it, self.values[slot]) for slot, it in state.values.items() if slot.per_sample)
         yield from ((it, self.delay_lines[line]) for line, it in state.delay_lines.items())
         yield from ((it, self.spikes[group]) for group, it in state.spikes.items())
+
+    def named_arrays(self) -> dict[str, np.ndarray]:
+        """What a trial that is under way holds besides the state."""
+        own = {slot: self.values[slot] for slot in self.state.values if slot.per_sample}
+        rows = named(own, self.delay_lines, self.spikes) if self.batch > 1 else {}
+        return {"settling": self.settling} | {f"batch/{name}": it for name, it in rows.items()}
 
     def enter(self, key: np.uint64) -> None:
         """Begin the stage. A batch needs the reset, so its rows need nothing from the state."""

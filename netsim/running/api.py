@@ -1,21 +1,21 @@
 """Loading and running a network, as `netsim.load` and `netsim.run` offer it."""
 
 import numbers
-import sys
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
-from tqdm.auto import tqdm
-
-from netsim.analysis import check_outputs, measure
+from netsim.analysis import check_outputs
 from netsim.engines import Tuning
-from netsim.errors import Place, SpecError
+from netsim.errors import DivergedError, Place, SpecError
 from netsim.model.network import Network, build_network
 from netsim.program.lowering import lower
 from netsim.results import Result
-from netsim.running.labelling import build_result
-from netsim.running.outline import data_taker, outline_of
-from netsim.running.runner import Runner, default_threads
+from netsim.running.folder import WORK, Folder, claimed
+from netsim.running.labelling import failed_result, finished_result
+from netsim.running.outline import outline_of
+from netsim.running.progress import advancing
+from netsim.running.runner import MAX_THREADS, Runner, default_threads
 from netsim.spec.loading import Source, load_spec
 
 
@@ -27,7 +27,10 @@ def load(
     `set` changes parameters. `data` replaces data sets by name, each with a path, an array, a
     mapping of arrays or a data frame.
     """
-    network = build_network(load_spec(source, set or {}), data or {})
+    return checked(build_network(load_spec(source, set or {}), data or {}))
+
+
+def checked(network: Network) -> Network:
     for plan in network.plans.values():
         lower(network, plan.variants[0], first=True)  # Some faults show only in a stage's context.
     check_outputs(outline_of(network))
@@ -40,15 +43,31 @@ def run(
     engine: str = "compiled",
     threads: int | None = None,
     progress: bool = True,
+    out: Folder | None = None,
+    figures: bool = True,
 ) -> Result:
     """Run a network's protocol and take its measures.
 
     The seed defaults to the spec's, or 0, and the threads to one for each core. A progress bar
     appears once a run has lasted a second.
+
+    With `out`, a new or empty folder, recordings stream to the disk and `netsim.resume` can go on
+    after any interruption. The result is saved there, with its figures unless `figures` is false.
     """
     network = network if isinstance(network, Network) else load(network)
-    tuning = Tuning(default_threads() if threads is None else threads)
-    return complete(Runner(network, chosen_seed(network, seed), engine, tuning), progress)
+    runner = Runner(network, chosen_seed(network, seed), engine, tuning(threads), work_folder(out))
+    return complete_in(out, runner, progress, figures)
+
+
+def tuning(threads: int | None, without: tuple[str, ...] = ()) -> Tuning:
+    threads = default_threads() if threads is None else threads
+    if not (isinstance(threads, numbers.Integral) and 1 <= threads <= MAX_THREADS):
+        raise SpecError(None, f"a run takes 1 to {MAX_THREADS} threads, not {threads}")
+    return Tuning(int(threads), without)
+
+
+def work_folder(out: Folder | None) -> Path | None:
+    return None if out is None else Path(out, WORK)
 
 
 def chosen_seed(network: Network, seed: int | None) -> int:
@@ -63,15 +82,20 @@ def chosen_seed(network: Network, seed: int | None) -> int:
 
 def complete(runner: Runner, progress: bool) -> Result:
     runner.executor()  # Compiling first keeps it out of the estimate of the time left.
-    layout = "{desc} {percentage:3.0f}% |{bar}| {elapsed} gone, {remaining} left"
-    # A log file cannot redraw a line, so it gets few of them.
-    pause = 0.2 if sys.stderr.isatty() or "ipykernel" in sys.modules else 10
-    options = {"bar_format": layout, "delay": 1, "mininterval": pause, "leave": False}
-    with tqdm(total=1.0, disable=not progress, **options) as bar:
-        while not runner.finished:
-            bar.set_description_str(runner.visits[runner.position.visit].name, refresh=False)
-            runner.advance()
-            bar.update(min(runner.progress, 1.0) - bar.n)
-    result = build_result(runner)
-    measure(result, outline_of(runner.network), data_taker(runner.network, runner.samples))
-    return result
+    try:
+        with advancing(runner, progress) as advance:
+            while not runner.finished:
+                advance()
+    except DivergedError as error:
+        error.result = failed_result(runner, error)
+        raise
+    return finished_result(runner)
+
+
+def complete_in(out: Folder | None, runner: Runner, progress: bool, figures: bool) -> Result:
+    if out is None:
+        return complete(runner, progress)
+    from netsim.running.keeping import Keeper
+
+    with claimed(Path(out)):
+        return Keeper.begin(runner, Path(out), figures).complete(progress)

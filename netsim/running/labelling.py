@@ -1,36 +1,55 @@
 """Turns a run's plain arrays into a labelled result."""
 
+import functools
 import importlib.metadata
+import os
 import platform
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
+from netsim.analysis import measure
 from netsim.equations.brian import unit_name
+from netsim.errors import DivergedError
 from netsim.model.instance import Instance
 from netsim.model.parts import Variable
 from netsim.model.stages import Probe, StagePlan, Visit
+from netsim.program import counters
 from netsim.program.state import Observer
 from netsim.results import Result, StageResult, Variables
+from netsim.results.lazy import lazy_array
 from netsim.running.order import sample_order
-from netsim.running.recordings import SPIKE_COLUMNS, key_of
+from netsim.running.origin import (
+    STRUCTURE_SEED_KEY,
+    UPDATES_KEY,
+    columns_key,
+    input_columns,
+    preparation_arrays,
+)
+from netsim.running.outline import data_taker, outline_of
 from netsim.running.resolving import resolved_text
 from netsim.running.runner import Runner
 
 # A synaptic subexpression is left out of the final state above this, as it would double memory.
 MAX_DERIVED_SYNAPSES = 10_000_000
 _PACKAGES = ("netsim", "brian2", "numba", "numpy", "scipy")
+# In a saved spec's `made_with`: the data sets whose samples it cannot name.
+FROM_PYTHON = "data_from_python"
 
 
 def versions() -> dict[str, str]:
-    def version(package: str) -> str:
-        try:
-            return importlib.metadata.version(package)
-        except importlib.metadata.PackageNotFoundError:
-            return "not installed"
+    return {"python": platform.python_version(), **{name: _version(name) for name in _PACKAGES}}
 
-    return {"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}}
+
+@functools.cache
+def _version(package: str) -> str:
+    try:
+        return importlib.metadata.version(package)
+    except importlib.metadata.PackageNotFoundError:
+        return "not installed"
 
 
 def labelled(
@@ -61,6 +80,16 @@ def labelled(
     return xr.DataArray(values, coords, dims, name=str(variable), attrs=attrs)
 
 
+def flattened(instance: Instance, variable: Variable, values: np.ndarray) -> np.ndarray:
+    """Undoes `labelled`. Of a (target, source) matrix, absent synapses' entries are ignored."""
+    if values.ndim == 1:
+        return values
+    wiring = instance.wiring(variable.owner)
+    if wiring.is_full:
+        return (values if wiring.outer == "post" else values.T).ravel()
+    return values[wiring.all_pairs["post"], wiring.all_pairs["pre"]]
+
+
 def final_state(instance: Instance, observer: Observer) -> Variables:
     return Variables(
         {
@@ -71,30 +100,59 @@ def final_state(instance: Instance, observer: Observer) -> Variables:
     )
 
 
-def build_result(runner: Runner) -> Result:
-    network = runner.network
+def spec_text(runner: Runner) -> str:
     made_with = {"engine": runner.engine, "threads": str(runner.tuning.threads), **versions()}
-    preparation = {
-        f"data/{name}/{key}": values
-        for name, samples in runner.samples.items()
-        for key, values in samples.preparation().items()
-    }
+    given = runner.network.given_data.items()
+    if names := [name for name, it in given if not isinstance(it, str | os.PathLike | None)]:
+        made_with[FROM_PYTHON] = " ".join(names)
+    return resolved_text(runner.network, runner.seed, made_with)
+
+
+def build_result(runner: Runner, spec: str | None = None) -> Result:
+    """Without measures. `spec` is the `spec_text` of the run's beginning."""
+    network, recordings = runner.network, runner.recordings
+    extras = preparation_arrays({name: it.preparation() for name, it in runner.samples.items()})
+    for name, dataset in network.datasets.items():
+        if columns := input_columns(dataset):
+            extras[columns_key(name)] = np.array(columns)
+    extras[UPDATES_KEY] = np.array(runner.state.counters[counters.UPDATES])
+    extras[STRUCTURE_SEED_KEY] = np.array(runner.origin.seed)
     return Result(
-        stages={name: _stage_result(runner, name, plan) for name, plan in network.plans.items()},
+        stages={
+            name: _stage_result(runner, name, network.plans[name]) for name in recordings.reach
+        },
         state=final_state(runner.instance, runner.state.observer({})),
-        spec=resolved_text(network, runner.seed, made_with),
+        spec=spec or spec_text(runner),
         seed=runner.seed,
         engine=runner.engine,
         versions=versions(),
         notes=_notes(runner),
         title=network.title,
-        extras=preparation,
+        extras=extras | runner.snapshots.extras(),
     )
+
+
+def finished_result(runner: Runner, spec: str | None = None) -> Result:
+    result = build_result(runner, spec)
+    measure(result, outline_of(runner.network), data_taker(runner.network, runner.samples))
+    return result
+
+
+def failed_result(runner: Runner, error: DivergedError, spec: str | None = None) -> Result:
+    """The declared measures and figures would mislead; the default figures show what happened."""
+    with np.errstate(all="ignore"):
+        result, outline = build_result(runner, spec), outline_of(runner.network)
+    result.status, result.notes = "failed", [f"{error.cause}. {error.way_out}", *result.notes]
+    stages = {name: replace(it, measures={}) for name, it in outline.stages.items()}
+    outline = replace(outline, stages=stages, figures={}, learned=())
+    measure(result, outline, data_taker(runner.network, runner.samples))
+    return result
 
 
 def _notes(runner: Runner) -> list[str]:
     network = runner.network
-    notes = [f"{name}: {note}" for name, it in network.datasets.items() for note in it.notes]
+    notes = list(runner.origin.notes)
+    notes += [f"{name}: {note}" for name, it in network.datasets.items() for note in it.notes]
     for name, count in runner.recordings.unsettled.items():
         if count:
             notes.append(f"{name}: `settle` reached its `max` without settling {count:,} times.")
@@ -104,24 +162,27 @@ def _notes(runner: Runner) -> list[str]:
 def _outer_axes(runner: Runner, plan: StagePlan) -> tuple[dict[str, Any], tuple[Any, Any]]:
     """The repeat and sweep axes that a stage has, and the index that drops those it has not."""
     axes: dict[str, Any] = {}
+    reach = runner.recordings.reach[plan.variants[0].name]
     if plan.repeats is not None:
-        axes["repeat"] = np.arange(plan.repeats)
+        axes["repeat"] = np.arange(reach.repeats)
     if sweep := plan.sweep:
         unit = unit_name(runner.network.loaded.parameters[sweep.parameter].dim)
-        axes[sweep.parameter] = (sweep.parameter, np.array(sweep.values), {"units": unit})
+        values = np.array(sweep.values[: reach.variants])
+        axes[sweep.parameter] = (sweep.parameter, values, {"units": unit})
     return axes, (0 if plan.repeats is None else slice(None), slice(None) if plan.sweep else 0)
 
 
 def _stage_result(runner: Runner, name: str, plan: StagePlan) -> StageResult:
     stage, (outer, index) = plan.variants[0], _outer_axes(runner, plan)
     first_step = runner.recordings.first_steps.get(Visit(name, 0, 0), 0)
+    reach = runner.recordings.reach[name]
 
     def array(probe: Probe) -> xr.DataArray:
-        values, axes = runner.recordings.arrays[key_of(name, probe)][index], dict(outer)
+        values, axes = np.asarray(runner.recordings.array(name, probe))[index], dict(outer)
         if probe.kind != "end":
-            axes["trial"] = np.arange(0, stage.trials, probe.every_trials)
+            axes["trial"] = np.arange(0, reach.trials, probe.every_trials)
         if probe.kind == "trace":
-            steps = first_step + np.arange(0, stage.duration, probe.every_steps)
+            steps = first_step + np.arange(0, reach.steps, probe.every_steps)
             axes["time"] = ("time", steps * runner.network.dt.value, {"units": "second"})
         kept = {"trace": np.s_[...], "final": np.s_[..., 0, :], "end": np.s_[..., 0, 0, :]}
         return labelled(
@@ -133,9 +194,8 @@ def _stage_result(runner: Runner, name: str, plan: StagePlan) -> StageResult:
 
     order = None
     if stage.data:
-        orders = [sample_order(stage, runner.seed, repeat) for repeat in range(plan.repeats or 1)]
-        shape = (len(orders), len(plan.variants), stage.trials)
-        order = np.broadcast_to(np.array(orders)[:, None], shape)[index]
+        orders = [sample_order(stage, runner.seed, repeat) for repeat in range(reach.repeats)]
+        order = np.broadcast_to(np.array(orders)[:, None, : reach.trials], reach[:3])[index]
     return StageResult(
         trace=recorded("trace"),
         final=recorded("final"),
@@ -148,34 +208,42 @@ def _stage_result(runner: Runner, name: str, plan: StagePlan) -> StageResult:
 
 def _spikes(runner: Runner, name: str, group: str, first_step: int) -> xr.Dataset:
     plan, dt = runner.network.plans[name], runner.network.dt.value
-    pieces = [np.zeros((0, len(SPIKE_COLUMNS)), np.int64), *runner.recordings.spikes[name, group]]
-    rows = np.concatenate(pieces)
-    if plan.variants[0].batch > 1:
-        # Chunks of time cut across a batch's samples.
-        rows = rows[np.lexsort(rows.T[2::-1])]
-    repeat, variant, trial, step, neuron = rows.T
-    columns: dict[str, Any] = {
-        "trial": ("spike", trial),
-        "neuron": ("spike", neuron),
-        "time": ("spike", step * dt, {"units": "second"}),
+    rows, reach = runner.recordings.spikes(name, group), runner.recordings.reach[name]
+    repeat, variant, trial, step, neuron = (np.s_[..., n] for n in range(rows.shape[1]))
+    seconds = {"units": "second"}
+    columns = {
+        "trial": _column(rows, lambda it: it[trial]),
+        "neuron": _column(rows, lambda it: it[neuron]),
+        "time": _column(rows, lambda it: it[step] * dt, seconds),
     }
-    if not plan.variants[0].reset:
-        firsts = runner.recordings.first_steps
-        began = np.zeros((plan.repeats or 1, len(plan.variants)), np.int64)
-        for visit in (it for it in firsts if it.name == name):
-            began[visit.repeat, visit.variant] = firsts[visit]
+    if not plan.variants[0].reset and max(reach[:3]) > 1:
+        began = np.zeros(reach[:2], np.int64)
+        for visit, first in runner.recordings.first_steps.items():
+            if visit.name == name:
+                began[visit.repeat, visit.variant] = first - first_step
         lengths = np.array([stage.duration for stage in plan.variants])
-        shift = began[repeat, variant] + trial * lengths[variant] - first_step
-        if shift.any():
-            columns["trial_time"] = ("spike", (step - shift) * dt, {"units": "second"})
-    outer, _ = _outer_axes(runner, plan)
+
+        def time_in_trial(it: np.ndarray) -> np.ndarray:
+            shift = began[it[repeat], it[variant]] + it[trial] * lengths[it[variant]]
+            return (it[step] - shift) * dt
+
+        columns["trial_time"] = _column(rows, time_in_trial, seconds)
     if plan.repeats is not None:
-        columns["repeat"] = ("spike", repeat)
+        columns["repeat"] = _column(rows, lambda it: it[repeat])
     if plan.sweep:
-        _, values, attrs = outer[plan.sweep.parameter]
-        columns[plan.sweep.parameter] = ("spike", values[variant], attrs)
-    longest = max(stage.duration for stage in plan.variants)
-    attrs = {"neurons": runner.instance.size(group), "trials": plan.variants[0].trials}
-    return xr.Dataset(
-        columns, attrs=attrs | {"start": first_step * dt, "stop": (first_step + longest) * dt}
-    )
+        _, values, attrs = _outer_axes(runner, plan)[0][plan.sweep.parameter]
+        columns[plan.sweep.parameter] = _column(rows, lambda it: values[it[variant]], attrs)
+    counts = {"neurons": runner.instance.size(group), "trials": reach.trials}
+    span = {"start": first_step * dt, "stop": (first_step + reach.steps) * dt}
+    return xr.Dataset(columns, attrs=counts | span)
+
+
+def _column(
+    rows: np.ndarray, of: Callable[[np.ndarray], np.ndarray], attrs: dict[str, str] | None = None
+) -> xr.Variable:
+    """Of rows that are on the disk, only the part that is used is worked out."""
+    if not isinstance(rows, np.memmap):
+        return xr.Variable("spike", of(rows), attrs)
+    plain = np.asarray(rows)
+    values = lazy_array((len(rows),), of(plain[:0]).dtype, lambda key: np.array(of(plain[key])))
+    return xr.Variable("spike", values, attrs)

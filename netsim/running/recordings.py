@@ -1,7 +1,9 @@
 """Holds what a run records, from the engine's buffers until it is labelled."""
 
+import math
 from collections import defaultdict
-from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,12 +12,31 @@ from netsim.model.stages import Probe, StagePlan, Visit
 from netsim.program import counters
 from netsim.program.counters import multiples_below
 from netsim.program.workspace import Workspace, probe_width
+from netsim.running.tapes import FileTape, MemoryTape, Tape, missing
 
-# Stage, kind of recording, and NAME.VARIABLE.
+# Stage, kind of recording, and NAME.VARIABLE or the spiking group.
 Key = tuple[str, str, str]
 Layout = tuple[tuple[int, ...], np.dtype]
-Allocate = Callable[[Key, tuple[int, ...], np.dtype], np.ndarray]
 SPIKE_COLUMNS = ("repeat", "variant", "trial", "step", "neuron")
+
+
+class Reach(NamedTuple):
+    """How far a stage's recordings go along each axis."""
+
+    repeats: int
+    variants: int
+    trials: int
+    steps: int
+
+    def shape(self, probe: Probe) -> tuple[int, int, int, int]:
+        trials = 1 if probe.kind == "end" else multiples_below(self.trials, probe.every_trials)
+        times = multiples_below(self.steps, probe.every_steps) if probe.kind == "trace" else 1
+        return self.repeats, self.variants, trials, times
+
+
+def full_reach(plan: StagePlan) -> Reach:
+    longest = max(stage.duration for stage in plan.variants)
+    return Reach(plan.repeats or 1, len(plan.variants), plan.variants[0].trials, longest)
 
 
 def key_of(stage: str, probe: Probe) -> Key:
@@ -27,12 +48,7 @@ def layouts(instance: Instance) -> dict[Key, Layout]:
     network = instance.network
     return {
         key_of(name, probe): (
-            (
-                plan.repeats or 1,
-                len(plan.variants),
-                *_extent(plan, probe),
-                probe_width(probe, instance),
-            ),
+            (*full_reach(plan).shape(probe), probe_width(probe, instance)),
             network.dtype_of(probe.variable.slot) if probe.variable.slot else network.dtype,
         )
         for name, plan in network.plans.items()
@@ -40,56 +56,142 @@ def layouts(instance: Instance) -> dict[Key, Layout]:
     }
 
 
-def _extent(plan: StagePlan, probe: Probe) -> tuple[int, int]:
-    stage = plan.variants[0]
-    trials = 1 if probe.kind == "end" else multiples_below(stage.trials, probe.every_trials)
-    return trials, multiples_below(
-        stage.duration, probe.every_steps
-    ) if probe.kind == "trace" else 1
-
-
-def in_memory(key: Key, shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
-    return np.zeros(shape, dtype)
+def bytes_of_recordings(instance: Instance) -> int:
+    """Without the spikes, whose number nobody knows beforehand."""
+    return sum(math.prod(shape) * dtype.itemsize for shape, dtype in layouts(instance).values())
 
 
 class Recordings:
-    def __init__(self, instance: Instance, allocate: Allocate = in_memory) -> None:
-        self.arrays = {key: allocate(key, *layout) for key, layout in layouts(instance).items()}
-        self.spikes: dict[tuple[str, str], list[np.ndarray]] = defaultdict(list)
-        """By stage and group, pieces with a row for each spike; see SPIKE_COLUMNS."""
+    def __init__(self, instance: Instance, folder: Path | None = None) -> None:
+        """With a folder, they go into files there."""
+        self.plans, self.layouts = instance.network.plans, layouts(instance)
+        self.waiting: dict[Key, list[np.ndarray]] = {
+            (name, "spikes", group): []
+            for name, plan in self.plans.items()
+            for group in plan.variants[0].spikes
+        }
+        """The spikes of a batch that is under way, as chunks of time cut across its samples."""
+        expected = self.layouts | dict.fromkeys(self.waiting, ((0,), np.dtype(np.int64)))
+        self.tapes: dict[Key, Tape] = {
+            key: FileTape(dtype, folder / f"recording-{number}.bin")
+            if folder
+            else MemoryTape(dtype, math.prod(shape))
+            for number, (key, (shape, dtype)) in enumerate(sorted(expected.items()))
+        }
         self.first_steps: dict[Visit, int] = {}
         """The value of t / dt with which each visit's first trial began."""
         self.unsettled: dict[str, int] = defaultdict(int)
+        self.reach = {name: full_reach(plan) for name, plan in self.plans.items()}
+        self._latest = (range(0), 0)
+
+    def array(self, stage: str, probe: Probe) -> np.ndarray:
+        shape, _ = self.layouts[key := key_of(stage, probe)]
+        whole = self.tapes[key].values(math.prod(shape)).reshape(shape)
+        return whole[tuple(map(slice, self.reach[stage].shape(probe)))]
+
+    def spikes(self, stage: str, group: str) -> np.ndarray:
+        """A row for each spike; see SPIKE_COLUMNS."""
+        tape = self.tapes[stage, "spikes", group]
+        return tape.values(tape.end).reshape(-1, len(SPIKE_COLUMNS))
+
+    def put(
+        self, visit: Visit, probe: Probe, piece: np.ndarray, row: int = 0, time: int = 0
+    ) -> None:
+        """`piece` is (trial, time, neuron or synapse)."""
+        (_, variants, rows, times, width), _ = self.layouts[key := key_of(visit.name, probe)]
+        row += (visit.repeat * variants + visit.variant) * rows
+        for number, part in enumerate([piece] if piece.shape[1] == times else piece):
+            self.tapes[key].write(((row + number) * times + time) * width, part)
 
     def collect(
         self, visit: Visit, workspace: Workspace, samples: range, steps: range, last: bool
     ) -> None:
         """Empty the buffers. `last` says that these samples' trials are over."""
+        reached = steps.stop
+        if workspace.fault[counters.FAULT_CHECK]:
+            samples, reached = _discard_after_fault(workspace, samples, steps)
+        self._latest = samples, reached
         for probe in workspace.stage.probes:
             is_trace = probe.kind == "trace"
             if probe not in workspace.buffers or not (is_trace or last):
                 continue
-            rows, times = _recorded(samples, probe.every_trials), slice(0, 1)
-            if is_trace:
-                times = _recorded(steps, probe.every_steps)
-            piece = workspace.buffers[probe][: rows.stop - rows.start, : times.stop - times.start]
-            self.arrays[key_of(visit.name, probe)][visit.repeat, visit.variant, rows, times] = piece
+            rows = _recorded(samples, probe.every_trials)
+            times = _recorded(steps, probe.every_steps) if is_trace else range(1)
+            piece = workspace.buffers[probe][: len(rows), : len(times)]
+            self.put(visit, probe, piece, rows.start, times.start)
         for group in workspace.stage.spikes:
             if (logs := workspace.buffers.get(("spikes", group))) is not None:
-                self._collect_spikes(visit, group, logs[: len(samples)], samples.start)
+                key = visit.name, "spikes", group
+                self.waiting[key].append(_spike_rows(visit, logs[: len(samples)], samples.start))
+                if last or workspace.batch == 1:
+                    self._write_waiting(key)
         self.unsettled[visit.name] += int(workspace.counters[counters.UNSETTLED])
         workspace.counters[counters.UNSETTLED] = 0
 
-    def _collect_spikes(self, visit: Visit, group: str, logs: np.ndarray, first: int) -> None:
-        counts = logs[:, 0, 0].copy()
-        rows = np.repeat(np.arange(len(logs)), counts)
-        within = np.arange(len(rows)) - np.repeat(np.cumsum(counts) - counts, counts)
-        piece = np.empty((len(rows), len(SPIKE_COLUMNS)), np.int64)
-        piece[:, :2], piece[:, 2] = (visit.repeat, visit.variant), first + rows
-        piece[:, 3:] = logs[rows, 1 + within]
-        logs[:, 0, 0] = 0
-        self.spikes[visit.name, group].append(piece)
+    def _write_waiting(self, key: Key) -> None:
+        pieces, self.waiting[key] = self.waiting[key], []
+        if len(pieces) > 1:
+            rows = np.concatenate(pieces)
+            pieces = [rows[np.argsort(rows[:, SPIKE_COLUMNS.index("trial")], kind="stable")]]
+        for rows in pieces:
+            self.tapes[key].write(self.tapes[key].end, rows)
+
+    def cut_short(self) -> None:
+        """End each axis where the run stopped. What is absent within those ends becomes NaN."""
+        for key in self.waiting:
+            self._write_waiting(key)
+        latest = {visit.name: visit for visit in self.first_steps}
+        self.reach = {
+            name: self.reach[name]._replace(repeats=visit.repeat + 1)
+            for name, visit in latest.items()
+        }
+        visit, (samples, steps) = next(reversed(self.first_steps)), self._latest
+        reach = self.reach[visit.name]
+        if visit.repeat == 0:
+            reach = reach._replace(variants=visit.variant + 1)
+            if visit.variant == 0:
+                is_first_batch = samples.stop <= self.plans[visit.name].variants[0].batch
+                steps = steps if is_first_batch and samples.start == 0 else reach.steps
+                reach = reach._replace(trials=samples.stop, steps=steps)
+        self.reach[visit.name] = reach
+        for probe in self.plans[visit.name].variants[0].probes:
+            shape, _ = self.layouts[key := key_of(visit.name, probe)]
+            if reach.shape(probe)[-1] == shape[-2]:
+                self.tapes[key].fill_gaps(math.prod(reach.shape(probe)) * shape[-1])
 
 
-def _recorded(numbers: range, every: int) -> slice:
-    return slice(multiples_below(numbers.start, every), multiples_below(numbers.stop, every))
+def _discard_after_fault(workspace: Workspace, samples: range, steps: range) -> tuple[range, int]:
+    """Gives the samples that were begun, and the step of the trial at which the engine stopped.
+
+    Beyond that the buffers hold an earlier chunk's values, and the samples of a batch do not all
+    get equally far.
+    """
+    count, fault = workspace.counters, workspace.fault
+    first, culprit = int(count[counters.SAMPLE]), int(fault[counters.FAULT_SAMPLE])
+    step = int(fault[counters.FAULT_STEP] - count[counters.STEP] + count[counters.TRIAL_STEP])
+    begun = range(samples.start, first + int(count[counters.COUNT]))
+    for probe in workspace.stage.probes if step < workspace.stage.duration else ():
+        if (buffer := workspace.buffers.get(probe)) is None:
+            continue
+        for sample in range(first, begun.stop):
+            if sample % probe.every_trials == 0:
+                row = counters.buffer_place(sample, samples.start, probe.every_trials)
+                is_sound = sample == culprit and probe.kind == "trace"
+                kept = _recorded(range(steps.start, step), probe.every_steps) if is_sound else ()
+                buffer[row, len(kept) :] = missing(buffer.dtype)
+    return begun, step
+
+
+def _spike_rows(visit: Visit, logs: np.ndarray, first: int) -> np.ndarray:
+    counts = logs[:, 0, 0].copy()
+    rows = np.repeat(np.arange(len(logs)), counts)
+    within = np.arange(len(rows)) - np.repeat(np.cumsum(counts) - counts, counts)
+    piece = np.empty((len(rows), len(SPIKE_COLUMNS)), np.int64)
+    piece[:, :2], piece[:, 2] = (visit.repeat, visit.variant), first + rows
+    piece[:, 3:] = logs[rows, 1 + within]
+    logs[:, 0, 0] = 0
+    return piece
+
+
+def _recorded(numbers: range, every: int) -> range:
+    return range(multiples_below(numbers.start, every), multiples_below(numbers.stop, every))

@@ -1,11 +1,11 @@
 """Takes a network through its protocol, one chunk at a time."""
 
-import math
 import os
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -13,7 +13,7 @@ import psutil
 from netsim.data import Samples
 from netsim.engines import Executor, Tuning, engine_named
 from netsim.equations.random import stream_key
-from netsim.errors import Place, SpecError
+from netsim.errors import DivergedError, Place, SpecError
 from netsim.model.instance import Instance
 from netsim.model.memory import require_memory
 from netsim.model.network import Network
@@ -21,13 +21,15 @@ from netsim.model.protocol import running_order
 from netsim.model.stages import Stage, Visit
 from netsim.program import counters
 from netsim.program.lowering import lower
-from netsim.program.ops import Repeat
+from netsim.program.ops import Program, Repeat
 from netsim.program.state import State
 from netsim.program.workspace import Workspace
 from netsim.running.health import Health
 from netsim.running.order import sample_order
+from netsim.running.origin import Origin
 from netsim.running.pacing import CHUNK_SECONDS, Pace, choose_pace
-from netsim.running.recordings import Allocate, Recordings, in_memory, key_of, layouts
+from netsim.running.recordings import Recordings, bytes_of_recordings
+from netsim.running.snapshots import Snapshots
 
 MAX_THREADS = 256
 MAX_KEPT_EXECUTORS = 16
@@ -52,6 +54,10 @@ class Position:
     steps: int = 0
     """Those of that block that are done."""
 
+    @property
+    def is_in_trial(self) -> bool:
+        return self.block > 1 or self.steps > 0
+
 
 class Runner:
     def __init__(
@@ -60,26 +66,31 @@ class Runner:
         seed: int,
         engine: str,
         tuning: Tuning,
-        allocate: Allocate = in_memory,
+        folder: Path | None = None,
+        origin: Origin | None = None,
     ) -> None:
-        if not 1 <= tuning.threads <= MAX_THREADS:
-            raise SpecError(None, f"a run takes 1 to {MAX_THREADS} threads, not {tuning.threads}")
+        """With a `folder`, the recordings go into files there."""
         self.network, self.seed, self.engine, self.tuning = network, seed, engine, tuning
         self.executor_type = engine_named(engine)
-        self.instance = Instance(network, seed)
+        self.origin = origin or Origin(seed)
+        self.instance = Instance(network, self.origin.seed)
         self.visits = running_order(network.plans)
         opening = self.stage_of(self.visits[0])
         self.programs = {it: lower(network, it, it is opening) for it in network.stages()}
-        if allocate is in_memory:
-            needed = sum(
-                math.prod(shape) * it.itemsize for shape, it in layouts(self.instance).values()
+        if folder is None:
+            needed = bytes_of_recordings(self.instance)
+            way_out = (
+                "Give `out` a folder, so that they go to the disk; "
+                "or record less, with `every`, `every_trials` or `neurons`."
             )
-            way_out = "Record less, with `every`, `every_trials` or `neurons`."
             require_memory(needed, "the recordings", network.loaded.places("protocol"), way_out)
         self.state = State(self.instance)
-        self.recordings = Recordings(self.instance, allocate)
+        if self.origin.hand_over:
+            self.origin.hand_over(self.state)
+        self.snapshots = Snapshots(self.state, self.visits, self.programs)
+        self.recordings = Recordings(self.instance, folder)
         self.samples: Mapping[str, Samples] = {
-            n: it.draw(seed) for n, it in network.datasets.items()
+            n: it.draw(self.origin.seed) for n, it in network.datasets.items()
         }
         self.paces: dict[Stage, Pace] = {
             stage: choose_pace(program, self.instance, self.executor_type)
@@ -89,10 +100,15 @@ class Runner:
         self._health = Health()
         self._executors: dict[Stage, Executor] = {}
         self._order = np.zeros(0, np.int64)
-        self._batches = 1
+        self._batches, self._is_fed = 1, False
 
     def stage_of(self, visit: Visit) -> Stage:
         return self.network.plans[visit.name].variants[visit.variant]
+
+    @property
+    def program(self) -> Program:
+        """That of the present stage."""
+        return self.programs[self.stage_of(self.visits[self.position.visit])]
 
     @property
     def finished(self) -> bool:
@@ -136,12 +152,18 @@ class Runner:
         workspace, count = executor.workspace, self.state.counters
         if self.position.block == 0:
             self._start(visit, executor)
-        if self.paces[workspace.stage].whole_trials:
+        if self.paces[workspace.stage].whole_trials and self.snapshots.batches_ahead(self.position):
             self._whole_trials(visit, executor)
         else:
             self._part_of_trial(visit, executor)
         done = counters.first_sample(count, count[counters.BATCH]) == workspace.stage.trials
-        self._health.require(workspace, thorough=done)
+        try:
+            self._health.require(workspace, thorough=done)
+        except DivergedError:
+            workspace.leave()
+            self.recordings.cut_short()
+            raise
+        self.snapshots.take(self.position, workspace)
         if done:
             self._end(visit, executor)
 
@@ -151,7 +173,7 @@ class Runner:
         if stage.data:
             self._order = sample_order(stage, self.seed, visit.repeat)
         executor.prepare()
-        self._batches = 1
+        self._batches, self._is_fed = 1, False
 
     def _start(self, visit: Visit, executor: Executor) -> None:
         stage = executor.workspace.stage
@@ -185,23 +207,25 @@ class Runner:
         stage = workspace.stage
         epochs, rest = divmod(stage.trials, stage.epoch or stage.trials)
         total = epochs * -(-(stage.epoch or stage.trials) // stage.batch) + -(-rest // stage.batch)
-        batches = min(self._batches, total - int(workspace.counters[counters.BATCH]))
+        left = total - int(workspace.counters[counters.BATCH])
+        batches = min(self._batches, left, self.snapshots.batches_ahead(self.position))
         samples = self._feed(workspace, batches)
         executor.run_batches(batches)
         self.recordings.collect(visit, workspace, samples, range(stage.duration), last=True)
         fitting = batches * CHUNK_SECONDS / max(time.perf_counter() - started, 1e-6)
-        self._batches = int(min(max(fitting, 1), 16 * batches, workspace.capacity.batches))
+        self._batches = int(min(max(fitting, 1), 16 * self._batches, workspace.capacity.batches))
 
     def _part_of_trial(self, visit: Visit, executor: Executor) -> None:
         workspace, position, program = executor.workspace, self.position, executor.program
         count, block = workspace.counters, program.blocks[position.block]
-        if position.block == 1 or self._batches:
+        if not (position.is_in_trial and self._is_fed):
             self._feed(workspace, 1)
-            self._batches = 0
+            self._is_fed = True
         samples = range(*(counters.first_sample(count, count[counters.BATCH] + n) for n in (0, 1)))
         first = count[counters.CHUNK_STEP] = count[counters.TRIAL_STEP]
         length = block.steps if isinstance(block, Repeat) else 0
         steps = min(workspace.capacity.steps, length - position.steps)
+        steps = min(steps, self.snapshots.steps_ahead(position))
         executor.run_block(position.block, steps or 1)
         last = position.block == len(program.trial)
         self.recordings.collect(visit, workspace, samples, range(first, first + steps), last)
@@ -216,8 +240,7 @@ class Runner:
         observer = self.state.observer(stage.parameters)
         for probe in stage.probes:
             if probe.kind == "end":
-                recorded = self.recordings.arrays[key_of(visit.name, probe)]
-                recorded[visit.repeat, visit.variant, 0, 0] = observer.read(probe.variable)
+                self.recordings.put(visit, probe, observer.read(probe.variable)[None, None])
         again = visit.repeat + 1 < (self.network.plans[visit.name].repeats or 1)
         if not again or len(self._executors) > MAX_KEPT_EXECUTORS:
             del self._executors[stage]

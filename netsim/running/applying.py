@@ -1,0 +1,152 @@
+"""`netsim.apply`: a trained network on new data, or through a new protocol."""
+
+import contextlib
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from netsim.errors import Place, SpecError
+from netsim.model.network import Network
+from netsim.results import Result
+from netsim.running import adapting, api
+from netsim.running.adapting import changed, stages_of, with_stages
+from netsim.running.folder import Folder
+from netsim.running.origin import columns_key, input_columns
+from netsim.running.runner import Runner
+from netsim.running.trained import Trained, opened
+from netsim.spec.document import NOTHING, Entry, read_file, read_mapping
+from netsim.spec.loading import LoadedSpec, Source, load_spec
+from netsim.spec.reuse import merged, with_borrowed_files
+
+
+def apply(
+    trained: Result | Folder,
+    data: Mapping[str, Any] | None = None,
+    protocol: Source | None = None,
+    stages: str | Sequence[str] = (),
+    record: str | Sequence[str] = (),
+    set: Mapping[str, Any] | None = None,
+    learn: bool = False,
+    seed: int | None = None,
+    engine: str = "compiled",
+    threads: int | None = None,
+    progress: bool = True,
+    out: Folder | None = None,
+    figures: bool = True,
+) -> Result:
+    """Run a network that starts from what an earlier run learned, given as a result or a folder.
+
+    `data` replaces data sets, and is prepared with the training data's statistics. What runs is a
+    new `protocol` (a file or a mapping), or the named `stages`, or else the run's own test stage.
+    `record` adds variables to each stage's `final`. Nothing is learned unless `learn` is true or
+    a stage of the new protocol says so. `seed` draws the noise and the order of the samples.
+    """
+    data, is_new = data or {}, protocol is not None
+    with opened(trained) as source:
+        root = source.root if protocol is None else _with_protocol(source.root, protocol)
+        loaded = load_spec(root, set or {})
+        if stages or not (is_new or learn):
+            loaded = adapting.chosen(loaded, _names(stages), data)
+        if not (is_new or learn):
+            loaded = adapting.once_through(loaded, data.keys() & loaded.spec.data.keys())
+        loaded = _with_defaults(loaded, source.result, _names(record), learn, is_new)
+        network, notes = _on_data(source, _with_needed_data(source, loaded, data), data)
+        if not is_new:
+            network, stale = adapting.without_stale_outputs(network)
+            notes += stale
+        origin = source.origin(api.checked(network), notes)
+        seed, tuning = api.chosen_seed(network, seed), api.tuning(threads)
+        runner = Runner(network, seed, engine, tuning, api.work_folder(out), origin)
+    return api.complete_in(out, runner, progress, figures)
+
+
+def _names(given: str | Sequence[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)
+
+
+def _with_protocol(saved: Entry, protocol: Source) -> Entry:
+    """Stages by name, or a piece of a spec with `protocol` among its keys."""
+    is_file = isinstance(protocol, str | Path)
+    piece = read_file(Path(str(protocol))) if is_file else read_mapping(protocol)
+    if "protocol" not in piece.table("a protocol"):
+        piece = Entry({"protocol": piece}, piece.place)
+    piece, base = with_borrowed_files(piece), saved.table("a spec")
+    base = {key: it for key, it in base.items() if key not in ("protocol", "figures")}
+    if replaced := piece.value.get("data", NOTHING).table("data"):
+        kept = base.get("data", NOTHING).table("data").items()
+        base["data"] = Entry({name: it for name, it in kept if name not in replaced})
+    return merged(Entry(base, saved.place), piece)
+
+
+def _with_defaults(
+    loaded: LoadedSpec, result: Result, record: list[str], learn: bool, is_new: bool
+) -> LoadedSpec:
+    stages = stages_of(loaded)
+    responses = [
+        name
+        for name in result.state
+        if name.partition(".")[0] in loaded.spec.groups
+        and not name.endswith((".lastspike", ".not_refractory"))
+    ]
+    for name, stage in stages.items():
+        if not (learn or (is_new and "learn" in stage.model_fields_set)):
+            stage = stage.model_copy(update={"learn": False})
+        is_mute = not (stage.record or stage.learn or is_new)
+        stages[name] = adapting.recording(stage, record or (responses if is_mute else []))
+    return with_stages(loaded, stages)
+
+
+def _with_needed_data(source: Trained, loaded: LoadedSpec, data: Mapping[str, Any]) -> LoadedSpec:
+    unused = adapting.unused_data(loaded)
+    for name in data.keys() & unused:
+        cause = f"no stage that would run uses the data '{name}'"
+        raise SpecError(Place(f"--data {name}"), cause, "Name one with --stage.")
+    kept = {name: it for name, it in loaded.spec.data.items() if name not in unused}
+    return changed(loaded, data=kept, groups=source.with_own_sizes(loaded, unused))
+
+
+def _on_data(
+    source: Trained, loaded: LoadedSpec, data: Mapping[str, Any]
+) -> tuple[Network, list[str]]:
+    """New data is read as the training data was, or failing that as having no labels."""
+    try:
+        return _matching(source, loaded, data), []
+    except SpecError as error:
+        specs, absent = dict(loaded.spec.data), []
+        for name in data.keys() & specs.keys():
+            specs[name], lost = adapting.without_labels(specs[name])
+            absent += [f"{name}.{field}" for field in lost]
+        if absent:
+            bare = changed(loaded, data=specs, groups=source.with_own_sizes(loaded, absent))
+            with contextlib.suppress(SpecError):
+                note = f"The data was read without labels. With them: {error.cause}."
+                return _matching(source, bare, data), [note]
+        raise
+
+
+def _matching(source: Trained, loaded: LoadedSpec, data: Mapping[str, Any]) -> Network:
+    """A table's inputs are found by the training data's column names, in any order."""
+    columns = dict(_trained_columns(source.result, loaded, data))
+    by_name = {
+        name: it.model_copy(update={"inputs": columns[name]}) if name in columns else it
+        for name, it in loaded.spec.data.items()
+    }
+    try:
+        network = source.network(changed(loaded, data=by_name), data)
+    except SpecError:
+        if not columns:
+            raise
+        network = source.network(loaded, data)
+        # Only data with none of those names can go by position.
+        if any({*names} & {*input_columns(network.datasets[it])} for it, names in columns.items()):
+            raise
+    source.require_same_groups(network)
+    return network
+
+
+def _trained_columns(
+    result: Result, loaded: LoadedSpec, data: Mapping[str, Any]
+) -> Iterator[tuple[str, list[str]]]:
+    for name in data.keys() & loaded.spec.data.keys():
+        if loaded.spec.data[name].inputs is None and columns_key(name) in result.extras:
+            yield name, [str(it) for it in result.extras[columns_key(name)].ravel()]

@@ -1,0 +1,206 @@
+"""Going on from a checkpoint at every point of a run, and refusing those that do not fit."""
+
+import json
+import shutil
+import signal
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import netsim
+from netsim.program.workspace import Capacity
+from netsim.running import runner as runners
+from netsim.running.pacing import Pace
+from tests.running.example import SETTLING, SPIKING, arrays, assert_same_bits, written
+
+FIXTURE = Path(__file__).parent / "format_1"
+QUIET = {"progress": False, "figures": False}
+
+
+def interrupt_every(monkeypatch, chunks):
+    advance, done = runners.Runner.advance, []
+
+    def interrupted(runner):
+        advance(runner)
+        done.append(runner.position.is_in_trial)
+        if len(done) % chunks == 0:
+            signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(runners.Runner, "advance", interrupted)
+    return done
+
+
+def cut_trials(monkeypatch, steps):
+    monkeypatch.setattr(runners, "choose_pace", lambda *_: Pace(Capacity(1, steps), False, 1.0))
+
+
+def stopped(network, folder, chunks=3, **options):
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        cut_trials(patch, 5)
+        interrupt_every(patch, chunks)
+        netsim.run(network, out=folder, **QUIET, **options)
+    return folder
+
+
+@pytest.mark.parametrize("batch", [1, 3])
+@pytest.mark.parametrize("text", [SPIKING, SETTLING], ids=["spiking", "settling"])
+def test_a_run_broken_off_again_and_again_gives_the_same_bits(
+    tmp_path, monkeypatch, engine, text, batch
+):
+    network = netsim.load(written(tmp_path, text), {"batch": batch})
+    cut_trials(monkeypatch, 5)
+    unbroken = netsim.run(network, 3, engine, progress=False)
+    # Brian2 takes long to build its objects, so it is stopped less often.
+    in_trial = interrupt_every(monkeypatch, chunks := 7 if engine == "compiled" else 23)
+    with pytest.raises(KeyboardInterrupt):
+        netsim.run(network, 3, engine, out=tmp_path / "run", **QUIET)
+    while not (tmp_path / "run/results.nc").exists():
+        try:
+            result = netsim.resume(tmp_path / "run", progress=False)
+        except KeyboardInterrupt:
+            continue
+    assert any(in_trial[chunks - 1 :: chunks])
+    assert_same_bits(result, unbroken)
+    assert_same_bits(netsim.resume(tmp_path / "run"), unbroken)
+    assert {it.name for it in (tmp_path / "run").iterdir()} == {"results.nc", "spec.yaml"}
+
+
+def test_a_checkpoint_of_format_1_goes_on(tmp_path):
+    folder = shutil.copytree(FIXTURE, tmp_path / "run")
+    unbroken = arrays(netsim.run(folder / "spec.yaml", progress=False))
+    resumed = arrays(netsim.resume(folder, progress=False))
+    for name in (name for name in unbroken if not name.startswith("extras")):
+        np.testing.assert_allclose(resumed[name], unbroken[name], atol=1e-9, err_msg=name)
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    home = tmp_path_factory.mktemp("original")
+    network = netsim.load(written(home, SETTLING))
+    return stopped(network, home / "run", 9), netsim.run(network, progress=False)
+
+
+@pytest.fixture
+def folder(original, tmp_path):
+    return shutil.copytree(original[0], tmp_path / "run")
+
+
+@settings(max_examples=15)
+@given(st.floats(0, 1, exclude_max=True), st.booleans())
+def test_damage_is_refused_by_name_or_does_no_harm(original, tmp_path_factory, where, cut):
+    folder = shutil.copytree(original[0], tmp_path_factory.mktemp("damaged") / "run")
+    content = bytearray((path := folder / "checkpoint/state.npz").read_bytes())
+    content[int(where * len(content))] ^= 0x10
+    path.write_bytes(content[: int(where * len(content))] if cut else content)
+    try:
+        result = netsim.resume(folder, progress=False)
+    except netsim.SpecError as error:
+        assert "state.npz: this checkpoint is damaged" in str(error)
+        assert path.exists()
+    else:
+        np.testing.assert_allclose(result.state["W.w"], original[1].state["W.w"], rtol=1e-12)
+
+
+@pytest.mark.parametrize("damage", [lambda it: it[:-8], lambda it: it[:-1] + b"\1", None])
+def test_a_damaged_recording_is_refused(folder, damage):
+    path = folder / "checkpoint/recording-1.bin"
+    path.write_bytes(damage(path.read_bytes())) if damage else path.unlink()
+    with pytest.raises(netsim.SpecError, match=r"'train/trace/output.r' is damaged"):
+        netsim.resume(folder)
+
+
+@pytest.mark.parametrize(
+    "change, message",
+    [
+        (lambda it: it.update(format=2), "has format 2"),
+        (lambda it: it["progress"].update(position=[0, 2, 99]), "place in the protocol"),
+        (lambda it: it["progress"].update(position=[7, 1, 0]), "place in the protocol"),
+        (lambda it: it["setup"].pop("seed"), "damaged"),
+    ],
+)
+def test_a_manifest_that_does_not_fit_is_refused(folder, change, message):
+    with zipfile.ZipFile(path := folder / "checkpoint/state.npz") as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    change(manifest := json.loads(members["manifest.json"]))
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in (members | {"manifest.json": json.dumps(manifest)}).items():
+            archive.writestr(name, content)
+    with pytest.raises(netsim.SpecError, match=message):
+        netsim.resume(folder)
+
+
+def test_a_changed_spec_is_refused(folder):
+    spec = folder / "spec.yaml"
+    spec.write_text(spec.read_text().replace("0.05", "0.06"))
+    with pytest.raises(netsim.SpecError, match=r"spec\.yaml: this has changed"):
+        netsim.resume(folder)
+
+
+def test_changed_data_is_refused_and_moved_data_is_found(tmp_path):
+    values = np.arange(10.0).reshape(5, 2) ** 2
+    np.savez(path := tmp_path / "points.npz", x=values)
+    network = netsim.load(written(tmp_path, SETTLING), data={"points": path})
+    folder = stopped(network, tmp_path / "run")
+    path.rename(tmp_path / "moved.npz")
+    np.savez(path, x=values + 1e-9)
+    with pytest.raises(netsim.SpecError, match="the data 'points' has changed"):
+        netsim.resume(folder)
+    result = netsim.resume(folder, {"points": tmp_path / "moved.npz"}, progress=False)
+    assert_same_bits(result, netsim.run(network, progress=False))
+
+
+def test_data_from_python_is_asked_for_again(tmp_path):
+    data = {"points": np.arange(10.0).reshape(5, 2) ** 2}
+    network = netsim.load(written(tmp_path, SETTLING), data=data)
+    folder = stopped(network, tmp_path / "run")
+    with pytest.raises(netsim.SpecError, match="'points' was handed over in Python"):
+        netsim.resume(folder)
+    assert_same_bits(netsim.resume(folder, data, progress=False), netsim.run(network))
+
+
+def test_a_changed_file_of_initial_values_is_refused(tmp_path):
+    np.save(tmp_path / "w.npy", np.eye(2))
+    folder = stopped(
+        written(tmp_path, SETTLING.replace("randn()", "{file: w.npy}")), tmp_path / "a"
+    )
+    np.save(tmp_path / "w.npy", 2 * np.eye(2))
+    with pytest.raises(netsim.SpecError, match=r"initial value of 'W\.w' has changed"):
+        netsim.resume(folder)
+
+
+def test_a_spec_with_a_big_array_in_it_goes_on(tmp_path):
+    start = np.random.default_rng(0).random(120_000)
+    cells = {"size": len(start), "equations": "dv/dt = -v / second : 1", "initial": {"v": start}}
+    spec = {"groups": {"cells": cells}, "protocol": {"go": {"trial": [{"run": "2 ms"}]}}}
+    result = netsim.resume(stopped(spec, tmp_path / "run"), progress=False)
+    np.testing.assert_allclose(result.state["cells.v"], start * (1 - 1e-4) ** 20, rtol=1e-12)
+
+
+def test_folders_that_are_in_use_or_hold_no_run_are_left_alone(folder, tmp_path):
+    with pytest.raises(netsim.SpecError, match=r"never overwrites.*netsim resume"):
+        netsim.run(folder / "spec.yaml", out=folder)
+    with pytest.raises(netsim.SpecError, match="no run here"):
+        netsim.resume(tmp_path)
+    with pytest.raises(netsim.SpecError, match="never overwrites"):
+        netsim.run(folder / "spec.yaml", out=tmp_path)
+    assert [it.name for it in tmp_path.iterdir()] == ["run"]
+    assert netsim.resume(folder, progress=False).status == "finished"
+
+
+def test_handlers_are_in_place_only_during_a_run_and_the_callers_own_is_called(
+    tmp_path, monkeypatch
+):
+    seen = []
+    usual = signal.signal(signal.SIGINT, own := lambda *_: seen.append(1))
+    try:
+        interrupt_every(monkeypatch, 4)
+        result = netsim.run(written(tmp_path, SETTLING), out=tmp_path / "run", **QUIET)
+        assert signal.getsignal(signal.SIGINT) is own
+        assert signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    assert seen and result.status == "finished"
