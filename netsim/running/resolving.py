@@ -2,6 +2,8 @@
 
 import io
 import json
+import os
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,38 +11,19 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedSeq
 from ruamel.yaml.scalarstring import LiteralScalarString
 
-from netsim.data import resolved_spec
 from netsim.model.network import Network
-from netsim.spec.reuse import CODE_KEYS
-from netsim.spec.schema import FORMAT
+from netsim.model.writing import written_out
 
 # The YAML writer takes about a second for this much; JSON, which is YAML too, is far quicker.
 MAX_PRETTY_CHARACTERS = 300_000
 
 
 def resolved_mapping(network: Network) -> dict[str, Any]:
-    spec, places = network.loaded.spec, network.loaded.places
-    data = {
-        name: resolved_spec(name, entry, places, network.given_data.get(name))
-        for name, entry in spec.data.items()
-    }
-    whole = spec.model_copy(update={"data": data}).model_dump(by_alias=True, exclude_defaults=True)
-    for kind in ("groups", "synapses"):
-        for name, body in whole.get(kind, {}).items():
-            for key in body.keys() & CODE_KEYS:
-                body[key] = _joined(body[key])
-            body |= (
-                {"events": {k: _joined(v) for k, v in body["events"].items()}}
-                if "events" in body
-                else {}
-            )
-            files = [(("initial", key, "file"), it) for key, it in body.get("initial", {}).items()]
-            for keys, entry in (*files, (("connect", "graph"), body.get("connect"))):
-                if isinstance(entry, dict) and keys[-1] in entry:
-                    entry[keys[-1]] = str(
-                        (places.folder(kind, name, *keys) / entry[keys[-1]]).absolute()
-                    )
-    return {"netsim": FORMAT, **whole}
+    return written_out(network.loaded, network.given_data)
+
+
+def data_in_memory(given_data: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: it for name, it in given_data.items() if not isinstance(it, str | os.PathLike)}
 
 
 def resolved_text(
@@ -49,16 +32,17 @@ def resolved_text(
     whole = resolved_mapping(network)
     if seed is not None:
         whole |= {"seed": seed, "made_with": dict(made_with or {})}
-    if len(compact := json.dumps(whole)) > MAX_PRETTY_CHARACTERS:
-        return compact + "\n"
+    return as_yaml(whole)
+
+
+def as_yaml(whole: Mapping[str, Any]) -> str:
+    if len(compact := json.dumps(whole, ensure_ascii=False)) > MAX_PRETTY_CHARACTERS:
+        # The first alternative passes over text.
+        return re.sub(r'("(?:[^"\\]|\\.)*")|Infinity', lambda it: it[1] or ".inf", compact) + "\n"
     yaml, text = YAML(), io.StringIO()
     yaml.width = 1000
     yaml.dump(_styled(whole), text)
     return text.getvalue()
-
-
-def _joined(code: str | list[str]) -> str:
-    return code if isinstance(code, str) else "\n".join(piece.strip("\n") for piece in code)
 
 
 def _styled(value: Any) -> Any:

@@ -1,6 +1,5 @@
 """Compiles a kernel's source, with a cache on disk that is keyed by that source alone."""
 
-import contextlib
 import functools
 import hashlib
 import inspect
@@ -9,13 +8,14 @@ import os
 from pathlib import Path
 from typing import Any
 
-import numba
 import numpy as np
 import platformdirs
 from numba import types
+from numba.core.ccallback import CFunc
 from numba.extending import register_jitable
 
 from netsim.engines.compiled.kernels import context, intrinsics, maths
+from netsim.engines.compiled.kernels.cache import CachedKernel
 from netsim.equations import random
 from netsim.program import counters
 
@@ -46,7 +46,7 @@ def _namespace() -> dict[str, Any]:
 
 @functools.cache
 def _helpers_digest() -> str:
-    """Numba's cache does not notice a change to what a kernel calls, so its name must."""
+    """The cache does not notice a change to what a kernel calls, so its name must."""
     sources = (Path(str(module.__file__)).read_bytes() for module in _HELPERS)
     return hashlib.sha256(b"".join(sources) + Path(__file__).read_bytes()).hexdigest()
 
@@ -57,20 +57,15 @@ def compile_kernel(body: str, reorders: bool) -> Any:
     name = (
         "kernel_" + hashlib.sha256(f"{_helpers_digest()}{reorders}{body}".encode()).hexdigest()[:32]
     )
-    source, path = f"def {name}(arguments, context):\n{body}\n", cache_folder() / f"{name}.py"
+    source = f"def {name}(arguments, context):\n{body}\n"
     namespace = dict(_namespace())
-    # This is netsim's own text, with none of the user's in it. The file is never read back.
-    exec(compile(source, path, "exec"), namespace)
+    # This is netsim's own text, with none of the user's in it.
+    exec(compile(source, f"<{name}>", "exec"), namespace)
     # Full fastmath would also assume that nothing is NaN, and hide blow-ups.
     flags = {"contract", "reassoc", "nsz"} if reorders else {"contract"}
     options = {"error_model": "numpy", "fastmath": flags, "_nrt": False}
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with contextlib.suppress(FileExistsError), path.open("x") as file:
-            file.write(source)
-        return numba.cfunc(_SIGNATURE, cache=True, **options)(namespace[name])
-    except Exception:  # A read-only or damaged cache can fail in any way, and must cost only time.
-        with contextlib.suppress(OSError):
-            for stale in path.parent.glob(f"__pycache__/{name}.*"):
-                stale.unlink()
-        return numba.cfunc(_SIGNATURE, **options)(namespace[name])
+    kernel = CFunc(namespace[name], (_SIGNATURE.args, _SIGNATURE.return_type), {}, options)
+    kernel._cache = cached = CachedKernel(cache_folder(), name)
+    with cached.turn():
+        kernel.compile()
+    return kernel

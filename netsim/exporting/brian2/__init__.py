@@ -1,0 +1,1 @@
+"""Writes a network as a Brian2 script."""

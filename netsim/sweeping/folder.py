@@ -1,0 +1,78 @@
+"""A sweep's folder: what it was started with, and each point's outcome as soon as it is known."""
+
+import contextlib
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from netsim.errors import Place, SpecError
+from netsim.results.files import new_file
+from netsim.sweeping.plan import Plan
+from netsim.sweeping.points import Outcome, Point, digest
+
+FORMAT = 1
+
+
+class SweepFolder:
+    def __init__(self, path: Path, plan: Plan, engine: str) -> None:
+        self.path = path
+        identity = {
+            "netsim_sweep": FORMAT,
+            "spec": digest(plan.base),
+            "data": plan.fingerprint,
+            "engine": engine,
+        }
+        manifest = path / "sweep.json"
+        if manifest.is_file():
+            self._require_same(manifest, identity)
+        elif path.exists() and not (path.is_dir() and not any(path.iterdir())):
+            cause = "this already exists, and is not a sweep's folder"
+            raise SpecError(Place(str(path)), cause, "Choose another --out.")
+        else:
+            with new_file(manifest) as scratch:
+                scratch.write_text(json.dumps(identity | {"network": plan.base}, indent=1))
+
+    def _require_same(self, manifest: Path, identity: dict[str, Any]) -> None:
+        stored = _read_json(manifest)
+        if stored.get("netsim_sweep") != FORMAT:
+            cause = "this is damaged, or was written by a newer netsim"
+            raise SpecError(Place(str(manifest)), cause, "Choose another --out.")
+        for key in (key for key, value in identity.items() if stored.get(key) != value):
+            cause = f"the {key} has changed since this sweep began"
+            way_out = "Choose another --out, or undo the change, which may be a --set or --measure."
+            raise SpecError(Place(str(self.path)), cause, way_out)
+
+    def outcome(self, point: Point) -> Outcome | None:
+        """None for a point that has yet to run, or whose file is damaged."""
+        stored = _read_json(self._file(point))
+        if stored.get("checksum") == digest([point.key, stored.get("outcome")]):
+            with contextlib.suppress(TypeError, KeyError):
+                return Outcome(**stored["outcome"])
+        return None
+
+    def store(self, point: Point, outcome: Outcome) -> None:
+        content = asdict(outcome)
+        stored = {"settings": dict(point.settings), "seed": point.seed, "outcome": content}
+        with replacing(self._file(point)) as scratch:
+            scratch.write_text(json.dumps(stored | {"checksum": digest([point.key, content])}))
+
+    def _file(self, point: Point) -> Path:
+        return self.path / "points" / f"{point.key}.json"
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """For the files that a sweep can make again."""
+    path.unlink(missing_ok=True)
+    with new_file(path) as scratch:
+        yield scratch
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    try:
+        content = json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError):
+        return {}
+    return content if isinstance(content, dict) else {}
