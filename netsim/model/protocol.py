@@ -67,6 +67,9 @@ class ProtocolReader:
         own = self.settings.amended({}, spec.set, self.places(*keys, "set"))
         if not spec.sweep:
             return StagePlan(keys, (self._stage(keys, spec, own),), None, repeats)
+        if len(spec.sweep) > 1:
+            way_out = "For a grid of several, use the command `netsim sweep`."
+            raise SpecError(self.places(*keys, "sweep"), "a stage sweeps one parameter", way_out)
         [(name, given)] = spec.sweep.items()
         place = self.places(*keys, "sweep", name)
         if name in _AXES:

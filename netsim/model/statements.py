@@ -182,8 +182,9 @@ class _Reader:
             line = replace(
                 line, operator="=" if item.type != "float" else line.operator, value=fitted
             )
-        if side and "unless refractory" in item.flags:
-            awake = At(_slot(self.declared.variables[item.owner]["not_refractory"]), side)
+        if "unless refractory" in item.flags and (side or self.key[0] == "every_step"):
+            flag = _slot(self.declared.variables[item.owner]["not_refractory"])
+            awake = At(flag, side) if side else flag
             unchanged = {"=": target, "*=": Num(1.0), "/=": Num(1.0)}.get(line.operator, Num(0.0))
             line = replace(line, value=call("where", awake, line.value, unchanged))
         self._store_temporaries(slot, needed, statement.place)

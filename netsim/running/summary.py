@@ -16,8 +16,8 @@ _ROLES = {"learned": "learned", "transient": "reset", "constant": "constant", "d
 SCRATCH_FACTOR = 2
 
 
-def describe(network: Network, seed: int) -> str:
-    instance, spec = Instance(network, seed), network.loaded.spec
+def describe(instance: Instance) -> str:
+    network, spec = instance.network, instance.network.loaded.spec
     lines = [
         network.title,
         f"dt {show_seconds(network.dt.value)}, {spec.method}, {spec.precision} precision",

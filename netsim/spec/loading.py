@@ -14,7 +14,7 @@ from netsim.equations.syntax import check_variable_name, shorten
 from netsim.errors import Place, SpecError, suggest
 from netsim.spec.base import Amount, Keys, Places
 from netsim.spec.document import NOTHING, QUOTE_ADVICE, Entry, read_file, read_mapping
-from netsim.spec.reuse import Table, Types, with_borrowed_files
+from netsim.spec.reuse import Table, Types, merged, with_borrowed_files
 from netsim.spec.schema import FORMAT, Spec
 from netsim.spec.templates import Templates
 
@@ -107,6 +107,8 @@ def _apply_changes(table: Table, changes: Table) -> dict[str, str]:
             changed[name] = entry
         elif name in _SETTINGS:
             table[name] = entry
+        elif "." in name and name.partition(".")[0] in table.get("data", NOTHING).table("data"):
+            table["data"] = merged(table["data"], _nested(name.split("."), entry))
         else:
             known = [*parameters, *options, *_SETTINGS]
             raise SpecError(entry.place, f"there is no parameter '{name}'", suggest(name, known))
@@ -114,6 +116,12 @@ def _apply_changes(table: Table, changes: Table) -> dict[str, str]:
         require_same_units(_values(parameters), _values(changed), Place("--set"))
         table["parameters"] = Entry(changed, table["parameters"].place)
     return chosen
+
+
+def _nested(keys: list[str], entry: Entry) -> Entry:
+    for key in reversed(keys):
+        entry = Entry({key: entry}, entry.place)
+    return entry
 
 
 def _values(written: Table) -> Parameters:

@@ -30,7 +30,7 @@ def merged(base: Entry, change: Entry) -> Entry:
         whole = key in ("type", "connect", "sweep", "size")
         table[key] = entry if whole else merged(table.get(key, NOTHING), entry)
     kept = {key: entry for key, entry in table.items() if entry.value is not None}
-    return Entry(kept, change.place)
+    return Entry(kept, change.place if change.place.line else base.place)
 
 
 def with_borrowed_files(root: Entry) -> Entry:

@@ -178,7 +178,7 @@ class StageSpec(Section):
     """Start each trial afresh; by default when the stage has data or several trials."""
     set: dict[str, Amount] = {}
     """Parameter values for this stage alone."""
-    sweep: dict[str, list[Amount] | Span] = Field(default={}, max_length=1)
+    sweep: dict[str, list[Amount] | Span] = {}
     """Run the stage once for each value of a parameter."""
     trial: list[Step] = []
     """The steps of one trial."""

@@ -83,7 +83,8 @@ def sample_tiles(context: Any, body: Any, tile: int, dense_tile: int) -> None:
         context[share.STOP] = min(context[share.FIRST] + tile, stop)
         context[c.STEP], context[c.TRIAL_STEP] = step, trial_step
         invoke(body, context)
-        if context[share.CROWDED] > 0:
+        # Samples differ, so it takes a few to tell.
+        if context[share.CROWDED] > 0 and context[share.STOP] - first >= 4:
             tile = dense_tile
     context[share.FIRST] = first
 

@@ -120,8 +120,8 @@ def active_sum(
             s0, w0 = sent[active[at]], shifted(rows, active[at] * block[3])
             for k in range(width):
                 out[k] += s0 * w0[k]
-    # BLAS on all the samples at once wins when over a third of the senders are active.
-    context[share.CROWDED] += 3 * heard - senders
+    # BLAS on all the samples at once wins when over half of the senders are active.
+    context[share.CROWDED] += 2 * heard - senders
 
 
 @template

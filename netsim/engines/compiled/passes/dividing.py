@@ -56,7 +56,7 @@ class BySamples(Block):
     threads: int
     tile: int
     dense_tile: int
-    """The tile to go on with, if the first sample shows that too few neurons are silent."""
+    """The tile to go on with, if the first samples show that too few neurons are silent."""
 
 
 def divide(program: Program, layout: Layout, threads: int, without: Collection[str]) -> Program:
