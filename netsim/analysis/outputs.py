@@ -56,6 +56,9 @@ def measure(result: Result, outline: Outline, take: Take) -> None:
                 arrays = {key: _computed(bound, sources) for key, bound in inputs.items()}
                 _check_drawable(arrays)
             result.figure_data[name] = FigureData(figure, arrays)
+    for stage, name in measures:
+        if stage in result.stages and not outline.stages[stage].measures[name].keep:
+            result[stage].measures.pop(name, None)
 
 
 def _bind_measures(outline: Outline) -> tuple[Scope, dict[tuple[str, str], Bound]]:

@@ -37,6 +37,8 @@ class MeasureSpec(Section):
     """What it means, for people."""
     needs: str | None = None
     """DATA.FIELD: leave the measure out, with a note, if the data has no such field."""
+    keep: bool = True
+    """False for a step towards other measures or figures, which the result then leaves out."""
 
     @model_validator(mode="before")
     @classmethod
