@@ -71,7 +71,7 @@ figures:
       after 20 examples: at(train.W.w, trial, 20) @ tuned.f
       after 100: at(train.W.w, trial, 100) @ tuned.f
       in the end: output.v
-    reference: {h: data.h}
+    points: {h: "first(data.h, trial, 300)"}
     x: data.s
     x_label: s
     y_label: v

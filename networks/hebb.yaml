@@ -3,7 +3,8 @@ about: |
   A linear neuron, v = w.u, learns by three forms of Hebb's rule. In each, the weights grow without
   bound (straight lines on a log scale) while their direction settles. The simple and averaged rules
   turn to the top eigenvector of Q = <u u'>, which here points at the cloud's mean. The covariance
-  rule ignores the mean and finds the long axis. Use your own points with --data cloud=FILE.
+  rule ignores the mean and finds the long axis. Use your own points with --data cloud=FILE;
+  the picture shows their first two columns.
 source: Dayan and Abbott (2001), Theoretical Neuroscience, chapter 8 and figure 8.4
 
 parameters: {eps: 0.01, rounds: 60}    # eps is dt / tau, and a round is 20 steps of each rule

@@ -1,7 +1,7 @@
 title: XOR needs a hidden layer
 about: |
   No single line separates XOR, but two layers can. The first network is wired by hand: its output
-  is +1 if and only if u1 + u2 + 2 Theta(-u1 - u2 - 1.5) > -1, so for equal inputs. The
+  is +1 where u1 + u2 + 2 Theta(-u1 - u2 - 1.5) > -1, so for equal inputs. The
   second starts from random weights and learns the same table by backpropagation. The maps show
   each network's answer over the whole plane: both carve out a region that no one line could.
 source: The two-layer perceptron of CSE/NB 528, lecture 13, "From Unsupervised Learning to Supervised Learning"

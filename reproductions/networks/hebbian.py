@@ -23,9 +23,8 @@ def hebb(trial: Trial) -> Iterator[Claim]:
         yield Claim(text, "at least 0.99", cosine, low=0.99)
         weights = result["all_inputs"].end[f"{rule}.w"].values
         lengths = np.log(np.linalg.norm(weights, axis=(1, 2)))
-        early, late = np.diff(
-            lengths[np.linspace(len(lengths) / 3, len(lengths) - 1, 3, dtype=int)]
-        )
+        third = len(lengths) // 3
+        early, late = np.diff(lengths[third - 1 :: third])
         text = f"The {rule} rule: growth of log length in the last third, over the middle third"
         yield Claim(text, "1: it never slows", late / early if early > 1 else 0, 0.9, 1.1)
 
@@ -74,7 +73,7 @@ def ocular_dominance(trial: Trial, **changes: Any) -> Iterator[Claim]:
 
 
 def _period_in_cells(sheet: np.ndarray) -> float:
-    """From the median frequency of the power, which the sharp borders' harmonics hardly move."""
+    """From the median frequency of the power. The sharp borders' harmonics make it read short."""
     side = round(np.sqrt(sheet.size))
     power = abs(np.fft.fft2(sheet.reshape(side, side))).ravel() ** 2
     frequency = np.hypot(*np.meshgrid(*[np.fft.fftfreq(side)] * 2)).ravel()

@@ -50,8 +50,9 @@ def test_perceptron_draws_a_line_that_separates_a_table(columns, tmp_path):
 def test_wired_xor_is_the_formula_over_the_whole_plane():
     answers = run("xor", epochs=1, side=8)["map"].final["wired.r"].values.ravel()
     x, y = np.reshape(np.meshgrid(np.linspace(-1.5, 1.5, 8), np.linspace(1.5, -1.5, 8)), (2, -1))
-    expected = x + y + 2 * np.where(-x - y - 1.5 >= 0, 1, -1) > -1
-    np.testing.assert_array_equal(answers > 0, expected)
+    total = x + y + 2 * np.where(-x - y - 1.5 >= 0, 1, -1)
+    # On the boundary itself a threshold unit answers +1, as Theta(0) does.
+    np.testing.assert_array_equal(answers > 0, total >= -1)
 
 
 def test_face_detector_reads_a_folder_with_two_classes(tmp_path):
