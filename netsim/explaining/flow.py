@@ -8,7 +8,7 @@ from functools import cached_property
 from netsim.equations.tree import Expr, operands
 from netsim.model.network import Network
 from netsim.model.parts import Handler, Part, Synapses
-from netsim.model.stages import Present, Stage
+from netsim.model.stages import Emit, Present, Stage
 from netsim.model.terms import At, Clock, Index, Past, Side, Slot, Total, Var, opposite
 
 
@@ -57,6 +57,10 @@ def presented(stage: Stage) -> dict[Slot, Expr]:
     return {slot: value for step in steps for slot, value in step.values.items()}
 
 
+def emitted(stage: Stage) -> list[str]:
+    return [step.event for step in stage.steps if isinstance(step, Emit)]
+
+
 class Flow:
     def __init__(self, network: Network) -> None:
         self.network = network
@@ -93,6 +97,14 @@ class Flow:
                 or (it.owner in self.network.synapses and not it.flags & passing)
             )
         ]
+
+    def learns_in(self, stage: Stage) -> bool:
+        """Learning may be on in a stage that never sets off a rule."""
+        keys = (it.key for slot in self.plastic for it in self.changes.get(slot, ()))
+        events = emitted(stage)
+        return stage.learn and any(
+            key[1] in events if key[:1] == ("events",) else stage.duration for key in keys
+        )
 
     @cached_property
     def sums(self) -> dict[Total, Var]:

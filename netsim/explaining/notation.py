@@ -39,6 +39,7 @@ _LATEX_TEXT = {
     "|": r"\textbar{}",
     "[": "{[}",
     "]": "{]}",
+    "-": "-{}",
     "…": r"\dots{}",
     **{sign: f"${spelling}$" for sign, spelling in _LATEX_SIGNS.items() if len(sign) == 1},
 }

@@ -58,10 +58,10 @@ def _stage(flow: Flow, stage: Stage) -> Iterator[str]:
         words[0] += f" ({stage.trials / stage.epoch:,.6g} passes)"
     words += [f"{stage.batch:,} at a time"] if stage.batch > 1 else []
     yield ", ".join(words) + "."
-    if flow.plastic and stage.learn and stage.batch > 1:
+    if flow.learns_in(stage) and stage.batch > 1:
         yield "Learning takes the mean over each batch."
     elif flow.plastic:
-        yield f"Learning is {'on' if stage.learn else 'off'}."
+        yield "Learning is on." if flow.learns_in(stage) else "Nothing is learned."
     swept = flow.network.plans[stage.name].sweep
     fixed = {k: it for k, it in stage.parameters.items() if not swept or k != swept.parameter}
     if settings := _settings(flow.network, fixed, {}):

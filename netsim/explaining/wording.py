@@ -135,9 +135,11 @@ def _equations(network: Network, part: Part, body: GroupSpec | SynapsesSpec) -> 
     declared = network.definitions.declared
     lines = []
     for name, item in part.variables.items():
-        if name not in ("lastspike", "lastupdate", "not_refractory"):
+        if item.var not in declared.bookkeeping:
             sums = ", ".join(dict.fromkeys(it.synapses for it in declared.sums.get(item.var, ())))
             remarks = [f"summed by {sums}" * bool(sums), _start(body.initial.get(name))]
+            is_presented = item.role == "transient" and not item.changes_itself
+            remarks.insert(0, "presented" * is_presented)
             lines.append(_formula(item.equation, item.dim, remarks))
     for var, terms in declared.sums.items():
         for it in (it for it in terms if it.synapses == part.name):

@@ -120,7 +120,7 @@ def _growth(anatomy: Anatomy, result: Result) -> Iterator[Finding]:
     for track, frames in film:
         if not (slot := weights.get(track.name)) or _is_bounded(anatomy, slot):
             continue
-        for stage in (it for it in anatomy.stages if it.learn):
+        for stage in (it for it in anatomy.stages if anatomy.learns_in(it)):
             length = stage.duration * anatomy.network.dt.value or 1.0
             rows = [n for n, it in enumerate(film.reel.moments) if it.stage == stage.name]
             rows = [n for n in rows if np.isfinite(frames[n]).any()]

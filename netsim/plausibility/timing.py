@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from netsim.equations.tree import Name
-from netsim.explaining.flow import presented
-from netsim.model.stages import Emit, Run, Settle, Stage
+from netsim.explaining.flow import emitted, presented
+from netsim.model.stages import Run, Settle, Stage
 from netsim.model.terms import TIME, Slot, is_per_sample
 from netsim.plausibility.anatomy import Anatomy
 from netsim.plausibility.findings import Finding
@@ -12,7 +12,7 @@ from netsim.plausibility.findings import Finding
 
 def protocol_findings(anatomy: Anatomy) -> Iterator[Finding]:
     """Only stages that learn are judged, as a test is the experimenter's business."""
-    for stage in (it for it in anatomy.stages if it.learn and _learns(anatomy, it)):
+    for stage in (it for it in anatomy.stages if anatomy.learns_in(it)):
         if stage.batch > 1:
             why = (
                 f"Each change is the mean over {stage.batch:,} samples that are worked on side by "
@@ -24,15 +24,6 @@ def protocol_findings(anatomy: Anatomy) -> Iterator[Finding]:
         yield from _targets(anatomy, stage)
 
 
-def _events(stage: Stage) -> list[str]:
-    return [it.event for it in stage.steps if isinstance(it, Emit)]
-
-
-def _learns(anatomy: Anatomy, stage: Stage) -> bool:
-    keys = (it.key for changes in anatomy.rules.values() for it in changes)
-    return any(it[1] in _events(stage) if it[:1] == ("events",) else stage.duration for it in keys)
-
-
 def _clock(anatomy: Anatomy, stage: Stage) -> Iterator[Finding]:
     """One update for each sample is only continuous learning, written in steps."""
     driven = {it.receiver for it in anatomy.live} | anatomy.network.synapses.keys()
@@ -40,7 +31,7 @@ def _clock(anatomy: Anatomy, stage: Stage) -> Iterator[Finding]:
     # Events that draw a stimulus are the world's, and those that only rescale are judged apart.
     neural = [it for it in changes if it.owner in driven or it.slot in anatomy.plastic]
     active = {it.key[1] for it in neural if it.key[:1] == ("events",) and is_per_sample(it.value)}
-    events = list(dict.fromkeys(it for it in _events(stage) if it in active))
+    events = list(dict.fromkeys(it for it in emitted(stage) if it in active))
     gated = {
         it.key[1] for it in changes if it.slot in anatomy.plastic and it.key[:1] == ("events",)
     }

@@ -113,6 +113,7 @@ def instantaneous_signalling(anatomy: Anatomy) -> Iterator[Finding]:
                     "the same instant, with no time constant and no delay."
                 )
                 term = anatomy.quote_holder(onward.sender, arriving.total)
+                term = term or anatomy.quote_channel(onward)
                 yield Finding("instantaneous_signalling", onward.sender, why, term)
 
 

@@ -72,7 +72,7 @@ class Snapshots:
         for number, visit in enumerate(visits):
             self._visits[visit.name].append(number)
         flow = Flow(self._network)
-        learning = [it.name for it in flow.stages if it.learn and flow.plastic]
+        learning = [it.name for it in flow.stages if flow.learns_in(it)]
         self._reels: dict[films.Kind, _Reel] = {
             "learning": self._learning(flow, learning),
             **self._activity(learning),
@@ -188,7 +188,7 @@ class Snapshots:
             for name in self._network.groups
             for item in self._network.groups[name].variables.values()
             if not is_fixed(values[item.var])
-            and item.var.name not in ("lastspike", "not_refractory")
+            and item.var not in self._network.definitions.declared.bookkeeping
             and (self._network.groups[name].size == 1 or not self._is_uniform(item))
         ]
         points, ends = (TRIAL_POINTS if program.stage.duration > 1 else 0), LAST_TRIALS
