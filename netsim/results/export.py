@@ -36,7 +36,7 @@ def to_csv(result: Result, folder: Path) -> list[Path]:
             raise SpecError(Place(str(folder)), cause, "Use to_npz, or record less.")
     for path, table in zip(paths, tables.values(), strict=True):
         with new_file(path) as scratch:
-            _frame(table).to_csv(scratch, index=False)
+            as_frame(table).to_csv(scratch, index=False)
     return paths
 
 
@@ -55,7 +55,7 @@ def _tables(result: Result) -> Iterator[tuple[str, xr.Dataset]]:
             yield f"{stage_name}/order", xr.Dataset({"value": (axes, stage.order)})
 
 
-def _frame(table: xr.Dataset) -> Any:
+def as_frame(table: xr.Dataset) -> Any:
     if table.dims:
         frame = table.to_dataframe().reset_index()
     else:

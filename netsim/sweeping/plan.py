@@ -5,7 +5,7 @@ import itertools
 import math
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -59,7 +59,11 @@ def make_plan(
     fingerprint = _fingerprint(load(source, changes, data))
 
     def written(more: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-        variant = load_spec(source, {**changes, **dict(more)})
+        try:
+            variant = load_spec(source, {**changes, **dict(more)})
+        except SpecError as error:
+            origin = error.place.file and error.place.file.replace("--set ", "--grid ")
+            raise SpecError(replace(error.place, file=origin), error.cause, error.way_out) from None
         return _with_measures(written_out(variant, data), variant, measures)
 
     shaping = {it.name for it in axes if it.name in layout or isinstance(it.values[0], str)}

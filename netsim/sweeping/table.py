@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from netsim.results.export import _frame
+from netsim.results.export import as_frame
 from netsim.sweeping.folder import replacing
 from netsim.sweeping.plan import Plan
 from netsim.sweeping.points import Outcome
@@ -62,7 +62,7 @@ class Sweep:
         from netsim.sweeping.plotting import save_plot
 
         with replacing(folder / "table.csv") as scratch:
-            _frame(self.flat()).to_csv(scratch, index=False)
+            as_frame(self.flat()).to_csv(scratch, index=False)
         with replacing(folder / "table.nc") as scratch:
             self.table.to_netcdf(scratch, engine="h5netcdf")
         with replacing(folder / "plot.png") as scratch:
@@ -71,7 +71,7 @@ class Sweep:
     def __str__(self) -> str:
         counts = Counter(self.table["status"].values.ravel().tolist())
         tally = ", ".join(f"{count} {status}" for status, count in counts.items())
-        frame = _frame(self.flat().drop_vars(["message", "run"], errors="ignore"))
+        frame = as_frame(self.flat().drop_vars(["message", "run"], errors="ignore"))
         rows = frame.to_string(index=False, max_rows=MAX_PRINTED_ROWS, float_format="{:.5g}".format)
         faults = self.table["message"].values[self.table["status"].values != "finished"]
         lines = [f"{self.table.attrs['title']} ({tally})", *rows.split("\n")]

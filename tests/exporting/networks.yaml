@@ -157,6 +157,8 @@ plastic_spiking:
       threshold: v + gap > 10*mV
       reset: v = 0
       refractory: 2 ms
+      every_step: v += 0.01*mV
+      events: {reward: v += 1*mV}
   synapses:
     input: {from: source, to: cells, delay: 1 ms, on_pre: v += 3*mV}
     gaps: {from: cells, to: cells, connect: {where: abs(i - j) == 1}, equations: "gap_post = (v_pre - v) / 20 : volt (summed)"}

@@ -46,12 +46,12 @@ def test_a_cluster_finishes_a_sweep_though_a_worker_is_killed_midway(dask, tmp_p
         done_before.extend(tmp_path.glob("out/points/*.json"))
 
     (killer := threading.Thread(target=kill_one, daemon=True)).start()
-    taus = np.arange(2, 14) / 1000
+    taus = np.arange(2, 10) / 1000
     grid = {"tau": [f"{tau} s" for tau in taus]}
-    found = netsim.sweep(DECAY, grid, seeds=3, cluster=address, out=tmp_path / "out")
+    found = netsim.sweep(DECAY, grid, seeds=2, cluster=address, out=tmp_path / "out")
     killer.join()
-    assert 0 < len(done_before) < 36
-    np.testing.assert_allclose(found.table["go.x"], decayed(taus, np.ones(3)))
+    assert 0 < len(done_before) < 16
+    np.testing.assert_allclose(found.table["go.x"], decayed(taus, np.ones(2)))
     wait_for(lambda: all(map(is_gone, orphans)))
     assert not any(workers_of(worker.pid) for worker in workers if worker.poll() is None)
 

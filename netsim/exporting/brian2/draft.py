@@ -81,8 +81,7 @@ class Draft:
     def add_variable(self, owner: str, stem: str, unit: str, flag: str = "") -> str:
         name = self.names.fresh(stem)
         self.added[owner].append(f"{name} : {unit}" + (flag and f" ({flag})"))
-        if flag != "constant":
-            self.per_sample.append(f"{self.names.parts[owner]}.{name}")
+        self.per_sample.append(f"{self.names.parts[owner]}.{name}")
         return name
 
     def handler(self, owner: str, label: str, lines: list[str]) -> str:

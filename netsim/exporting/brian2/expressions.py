@@ -38,7 +38,8 @@ class Wording:
     def coordinate(self, owner: str, name: str) -> str:
         draft = self.draft
         if (owner, name) not in self._known:
-            self._known[owner, name] = own = draft.add_variable(owner, name, "1", "constant")
+            self._known[owner, name] = own = draft.names.coordinate(name)
+            draft.added[owner].append(f"{own} : 1 (constant)")
             values = draft.at_start(
                 owner, draft.network.definitions.scopes.of(owner).names[name].expr
             )

@@ -39,6 +39,8 @@ class Names:
         parameters = network.loaded.parameters
         own = {item.var.name for item in network.variables()}
         self._taken = python | own | {*parameters, *network.parts, *network.plans}
+        self._declared = own | parameters.keys()
+        self._taken |= {"col", "module", "distance", "ring_distance"}
         self.renamed: dict[str, str] = {}
 
         clashing = python | {"delay", "t_in_timesteps", "len", "slice"}
@@ -75,6 +77,10 @@ class Names:
         name = next(it for it in options if it not in self._taken and it not in self._brian)
         self._taken.add(name)
         return name
+
+    def coordinate(self, name: str) -> str:
+        """Each object may have its own `row` or `distance`, unless the user has taken the name."""
+        return self.fresh(name) if name in self._declared else name
 
     def of(self, var: Var) -> str:
         """A variable as Python code reaches it."""

@@ -135,6 +135,8 @@ def _model(schedule: Schedule) -> str:
     about = {name: _comment(body.about) for name, body in draft.declared.bodies.items()}
     settings = [f"defaultclock.dt = {quantity(network.dt.value, brian.seconds())}"]
     settings += [f"seed({draft.instance.seed % 2**32})"] * schedule.survey.is_random
+    if network.loaded.parameters:
+        settings += ["# Sizes, counts and the arrays are worked out, and no longer follow these:"]
     settings += _parameters(draft)
     settings += [
         f"{it} = 1  # A run may set it to 0." for it in dict.fromkeys(draft.switches.values())

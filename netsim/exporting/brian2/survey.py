@@ -9,7 +9,7 @@ from netsim.equations.linear import linear_form
 from netsim.equations.tree import ONE, Expr, Name, Num, Param, Random, operands
 from netsim.exporting.brian2.draft import Draft, cannot
 from netsim.model import stages
-from netsim.model.parts import Group, Handler, Line, Part, Synapses
+from netsim.model.parts import Handler, Line, Part, Synapses
 from netsim.model.terms import TIME, At, CommonRandom, Past, Reduction, Slot, Total
 
 
@@ -128,10 +128,6 @@ class Survey:
                 if line.slot in self.shared and before.slot not in self.shared:
                     what = "a (shared) draw below a line for each neuron or synapse"
                     raise cannot(line.place, what, "Move it to the top.")
-        for line in part.every_step if isinstance(part, Group) else ():
-            if (item := self.network.stored.get(line.slot)) and "unless refractory" in item.flags:
-                what = "`every_step` on a variable that is (unless refractory)"
-                raise cannot(line.place, what, "Put the change in its differential equation.")
         if isinstance(part, Synapses) and part.catch_up:
             last = part.variables["lastupdate"].slot
             sums = [self.network.definitions.values[var] for var in self.draft.declared.sums]
