@@ -70,6 +70,7 @@ protocol:
     data: faces
     present: {image.u: pixels}
     batch: all
+    shuffle: true
     learn: false
     trial: [run: components * tau]
     record: {final: [cause.v, image.missed]}
@@ -86,7 +87,7 @@ figures:
   eigenfaces: {title: The eigenfaces in order, mosaic: G.w, columns: 4}
   reconstructions:
     title: Faces rebuilt from eigenfaces
-    about: Each row adds one eigenface after another to the average face, and ends with the real face.
+    about: Each row adds the eigenfaces one by one to the average, and ends with the real face.
     mosaic: stack(source,
       image.average + cumsum(rename(first(cause.v, trial, 5), neuron, source) * rename(G.w, target, neuron), source),
       first(data.pixels, trial, 5))

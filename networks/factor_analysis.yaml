@@ -12,7 +12,7 @@ source: Dayan and Abbott (2001), Theoretical Neuroscience, equations 10.20-23 an
 # Settling is stable for any G as long as tau is a step for each factor.
 dt: 1 ms
 parameters: {factors: 1, iterations: 2000, tau: factors * ms, least: 1e-4,
-  noisy: 3, quiet: 0.5, samples: 2000}
+  noisy: 3, quiet: 0.5, samples: 5000}
 
 data:
   sensors:
@@ -114,7 +114,7 @@ figures:
     title: What each sensor carries
     panels:
       - title: Loadings on each factor
-        bars: G.g / sqrt(rename(sensor.spread, neuron, target))
+        bars: rename(transpose(G.g / sqrt(rename(sensor.spread, neuron, target))), target, factor)
         x_label: sensor
         y_label: weight / the sensor's SD
       - title: Noise

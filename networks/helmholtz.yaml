@@ -21,7 +21,8 @@ data:
         shape: [4, 4]
         formula: where(col < 2, where(col == 0, bar0, bar1), where(col == 2, bar2, bar3)) != (rand() < 0.1)
     fields:
-      u: {from: pixels, range: [0, 1]}
+      grey: {from: pixels, range: [0, 1]}
+      u: int(grey > 0.5)
 
 groups:
   visible:

@@ -67,6 +67,7 @@ protocol:
       crosstalk:
         value: max(sqrt(sum((W.w @ room.g)**2, source) / max((W.w @ room.g)**2, source) - 1))
         about: In the worst output, the amplitude of all other sources over that of its own.
+          It needs the true sources, so it means nothing with overlap=0.
       crosstalk_before: max(sqrt(sum(room.g**2, source) / max(room.g**2, source) - 1))
 
 figures:

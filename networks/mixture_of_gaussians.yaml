@@ -10,7 +10,7 @@ source: Dayan and Abbott (2001), Theoretical Neuroscience, equations 10.4 and 10
 choices: {covariance: [diagonal, spherical]}
 parameters: {components: 3, iterations: 100, least: 1e-4}
 
-types:
+types:                                            # S is fitted to `scatter`, from the value `start`
   diagonal:
     equations: ["scatter = (u_pre - g)**2 : 1", "start = spread_pre : 1"]
   spherical:                                      # the form in the book
@@ -24,7 +24,7 @@ data:
       cluster: floor(3 * rand()**1.3)
       inputs:
         shape: 2
-        formula: where(i == 0, 2.5 * cluster, 3 * (cluster == 1)) + (0.4 + 0.4 * (i == cluster)) * randn()
+        formula: where(i == 0, 1.6 * cluster, 2 * (cluster == 1)) + (0.4 + 0.4 * (i == cluster)) * randn()
 
 groups:
   input:
@@ -107,12 +107,19 @@ protocol:
 figures:
   clusters:
     title: The points and their Gaussians
-    about: Colour gives the likeliest cause. Ellipses lie at one and two standard deviations.
+    about: Colours give the likeliest cause; ellipses lie at 1 and 2 SD.
     scatter: data.inputs
     colour: argmax(cause.R, neuron)
     ellipses: {centres: G.g, variances: G.S}
     x_label: first column
     y_label: second column
+  responsibilities:
+    title: How the E step shares each point
+    scatter: cause.R
+    x: first(data.inputs, neuron)
+    colour: coordinate(cause.R, neuron)
+    x_label: first column
+    y_label: responsibility of each cause
   likelihood:
     title: The likelihood never falls
     curve: sum(step.cause.log_likelihood, trial, neuron)

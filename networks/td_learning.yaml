@@ -69,7 +69,6 @@ figures:
     title: The prediction error moves from the reward to the cue
     heatmap: train.dopamine.delta
     colour_label: delta
-    colour_range: [0, reward]
   trials:
     columns: 1
     panels:

@@ -202,6 +202,6 @@ def helmholtz(trial: Trial) -> Iterator[Claim]:
     text = "Cosine of the worst-learned bar with its cause, whatever the sign"
     yield Claim(text, "at least 0.95", measures["worst_bar"], low=0.95)
     text = "Exact KL divergence of dreams from the true distribution, in bits"
-    yield Claim(text, "under 0.2 (4.7 before learning)", bits_from_true_bars(result), high=0.2)
+    yield Claim(text, "under 0.2 (4.9 before learning)", bits_from_true_bars(result), high=0.2)
     text = "Largest gap between dreams and data in how often two pixels are both on"
     yield Claim(text, "under 0.08", measures["dream_error"], high=0.08)
