@@ -1,0 +1,1 @@
+"""netsim beside its peers: `python -m benchmarks`."""
