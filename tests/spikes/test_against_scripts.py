@@ -256,3 +256,15 @@ def test_held_shared_integer_and_boolean_variables():
     synapses |= {"equations": "seen : boolean", "on_pre": on_pre}
     spec = one_run("30 ms", {"cells": own | firing}, {"S": synapses})
     assert_same_as_script(spec, 30 * ms, cells, S)
+
+
+def test_input_at_every_step_spares_refractory_neurons():
+    equations = "dv/dt = -v / (10*ms) : 1 (unless refractory)"
+    firing = {"threshold": "v > 1", "reset": "v = 0", "method": "euler"}
+
+    cells = b2.NeuronGroup(3, equations, refractory=2 * ms, name="cells", **firing)
+    cells.run_regularly("v += 0.03 * (i + 1)")
+
+    own = {"size": 3, "equations": equations, "refractory": "2 ms"}
+    spec = one_run("20 ms", {"cells": own | firing | {"every_step": "v += 0.03 * (i + 1)"}})
+    assert_same_as_script(spec, 20 * ms, cells)

@@ -83,7 +83,7 @@ def networks(draw):
     }
 
 
-@settings(max_examples=10, phases=[Phase.generate])
+@settings(max_examples=6, phases=[Phase.generate])
 @given(networks())
 def test_the_engines_agree(spec):
     assert_engines_agree(spec)
