@@ -1,8 +1,11 @@
 """Saving a result as NetCDF-4."""
 
+import contextlib
 import itertools
 import json
 import math
+import os
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -21,17 +24,32 @@ CHUNK_VALUES = 500_000
 
 
 def save(result: Result, folder: Path) -> Path:
-    import h5netcdf
-
     spec_file, spec = folder / SPEC_FILE, result.spec.encode()
     has_spec = spec_file.is_file() and spec_file.read_bytes() == spec
     refuse_existing([folder / RESULTS_FILE] + ([] if has_spec else [spec_file]))
-    with new_file(folder / RESULTS_FILE) as scratch, h5netcdf.File(scratch, "w") as file:
+    with new_file(folder / RESULTS_FILE) as scratch, _netcdf_file(scratch) as file:
         _write_result(file, result)
     if not has_spec:
         with new_file(spec_file) as scratch:
             scratch.write_bytes(spec)
     return folder
+
+
+@contextlib.contextmanager
+def _netcdf_file(path: Path) -> Iterator[Any]:
+    """On a full disk, HDF5 crashes the process if it closes an array whose chunks it has cached,
+    or if it is asked about a file that it failed to close."""
+    import h5netcdf
+    import h5py
+
+    try:
+        store = h5py.File(path, "w", track_order=True, rdcc_nbytes=0)
+        with contextlib.closing(store), h5netcdf.File(store, "w") as file:
+            yield file
+    except (OSError, RuntimeError) as error:
+        if found := re.search(r"errno = (\d+)", str(error)):
+            raise OSError(int(found[1]), os.strerror(int(found[1]))) from error
+        raise
 
 
 def _write_result(file: Any, result: Result) -> None:

@@ -31,8 +31,10 @@ def locked(folder: Path) -> Iterator[None]:
     """The system frees the lock however the process ends. A finished run keeps no work files."""
     import filelock
 
-    if (folder / WORK).is_symlink():
-        raise SpecError(Place(str(folder / WORK)), "this is a link", "Put the folder itself here.")
+    # Through a link, a stranger's folder could have any other file overwritten.
+    for path in (folder / WORK, folder / "figures", *(folder / WORK).glob("*")):
+        if path.is_symlink():
+            raise SpecError(Place(str(path)), "this is a link", "Put the thing itself here.")
     lock = filelock.FileLock(folder / WORK / "lock", blocking=False)
     try:
         (folder / WORK).mkdir(parents=True, exist_ok=True)

@@ -6,10 +6,12 @@ import os
 import shutil
 import sys
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 from netsim.errors import DivergedError, Place, SpecError
 from netsim.model.memory import show_bytes
+from netsim.model.network import Network
 from netsim.results import Result, open_result
 from netsim.results.writing import RESULTS_FILE, SPEC_FILE
 from netsim.running import tapes
@@ -25,6 +27,7 @@ from netsim.running.signals import HeldSignals
 SHORTEST_PAUSE, LONGEST_PAUSE, PAUSE_SHARE = 2.0, 300.0, 0.05
 # ...unless writing them would then take more than this share of the time.
 COST_SHARE = 0.02
+REPORT_FILE = "report.html"
 
 
 def hash_of(spec: bytes) -> str:
@@ -134,7 +137,7 @@ class Keeper:
         shutil.rmtree(staging, ignore_errors=True)
         try:
             if self.setup.figures:
-                _draw(result, staging)
+                _illustrate(result, self.runner.network, staging)
             result.save(staging)
             (staging / SPEC_FILE).unlink()
             files = (it.relative_to(staging) for it in staging.rglob("*") if it.is_file())
@@ -148,17 +151,26 @@ class Keeper:
         return open_result(self.folder) if is_mapped else result
 
 
-def _draw(result: Result, folder: Path) -> list[Path]:
+def _illustrate(result: Result, network: Network, folder: Path) -> None:
     from netsim.figures import save_figures
+    from netsim.reporting import write_report
 
+    figures = []
+    with _noting_faults(result, "Some figures are missing."):
+        figures = save_figures(result, folder / "figures")
+    with _noting_faults(result, "The report is missing."):
+        write_report(result, folder / REPORT_FILE, network, figures)
+
+
+@contextlib.contextmanager
+def _noting_faults(result: Result, note: str) -> Iterator[None]:
+    """A fault that resuming would only meet again must not keep the run from being saved."""
     try:
-        return save_figures(result, folder / "figures")
+        yield
     except Exception as error:
         if isinstance(error.__cause__, OSError):
             raise
-        # Otherwise the run could never be saved, however often it was resumed.
-        result.notes.append(f"Some figures are missing. {error}")
-        return []
+        result.notes.append(f"{note} {error}")
 
 
 def _require_room(runner: Runner, folder: Path) -> None:

@@ -170,6 +170,7 @@ class Simulation:
         count[counters.BATCH] += 1
         count[counters.UPDATES] += self.learn
         executor.run_block(ACT)
+        count[counters.CHUNK_SAMPLE] = count[counters.SAMPLE]  # The spike buffers hold one trial.
         self._spikes = {}
 
     def spikes(self, group: str) -> Spikes:

@@ -100,7 +100,7 @@ class FileTape(Tape):
 
     def take_up(self, stretches: list[tuple[int, int]], checksum: int) -> bool:
         """Go on from a checkpoint. False if the file does not hold what it did then."""
-        if self.path.is_symlink() or (stretches and not self.path.is_file()):
+        if stretches and not self.path.is_file():
             return False
         for start, stop in stretches:
             if not 0 <= start < stop <= self.path.stat().st_size // self.dtype.itemsize:

@@ -204,3 +204,10 @@ def test_handlers_are_in_place_only_during_a_run_and_the_callers_own_is_called(
     finally:
         signal.signal(signal.SIGINT, usual)
     assert seen and result.status == "finished"
+
+
+def test_nothing_is_written_through_a_link(folder, tmp_path):
+    (tmp_path / "mine").mkdir()
+    (folder / "checkpoint/outputs").symlink_to(tmp_path / "mine")
+    with pytest.raises(netsim.SpecError, match="outputs: this is a link"):
+        netsim.resume(folder)
