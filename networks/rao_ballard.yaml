@@ -13,78 +13,57 @@ source: Rao and Ballard (1999), Nature Neuroscience 2:79, Figs. 2 to 5
 #   weights shrink to nothing, unless the images are so strong that level 1 is very stiff.
 # - The weights take one mean step for every 40 patches, where the paper takes 40.
 # - Each level has its own time constant for the paper's k1, which moves no settled response.
-# The paper gives no filter, window, image scale, starting weights or bar. The counts depend on
-# them: with these, a module learns about six patterns, and each of its cells is a mixture of them.
+# The paper gives no filter, window, image scale, starting weights or bar, and the counts are
+# sensitive to them and to the learning rate. With these, a module learns about six patterns, and
+# each of its cells is a mixture of them. A cell's response is the size of its signed error.
 dt: 1 ms
 precision: single
 parameters:
   tau1: 20 ms
   tau2: 3 ms
-  s2_td: 10          # the variance of level 2's errors; level 1's is 1
   window_sd: 3
   centre_sd: 1.5
   surround_sd: 8
-  variance: 0.3
+  image_variance: 0.3
   start: 0.005       # the SD of the starting weights
-  feedback: 1
   length: 0          # of the bar
+  settling: 200 ms   # for a patch
+  viewing: 1000 ms   # for a bar
   patches: 8000
   noise_patches: patches
 
 data:
-  photos: {bundled: photos, patch: [16, 26], surround: [centre_sd, surround_sd], variance: variance}
-  noise: {bundled: photos, control: noise, patch: [16, 26], surround: [centre_sd, surround_sd], variance: variance}
+  photos: {bundled: photos, patch: [16, 26], surround: [centre_sd, surround_sd], variance: image_variance}
+  noise: {bundled: photos, control: noise, patch: [16, 26], surround: [centre_sd, surround_sd], variance: image_variance}
 
 types:
-  causes:
-    parameters: {tau: null, alpha: null}    # alpha is the Gaussian prior's
-    equations: |
-      dr/dt = (drive - alpha * r) / tau : 1
-      drive : 1
-  predicts:
-    parameters: {s2: null, k2: null, lam: null}
-    equations: |
-      w : 1 (learned)
-      prediction_post = w * r_pre : 1 (summed)    # feedback, U r
-      drive_pre = w * e_post / s2 : 1 (summed)    # feedforward, U' e
+  learns:
+    type: predicts
+    parameters: {k2: null, lam: null}
     initial: {w: start * randn()}
     events:
-      learn: w += k2 / 1.015**(sample // 40) * (e_post * r_pre / s2 - lam * w)
+      learn: w += k2 / 1.015**(sample // 40) * (e_post * r_pre - lam * w)
       forget: w = start * randn()
 
+# Causes:  tau dr/dt = U' e_below - e_own - prior r
+# Errors:  e = (value - U r_above) / variance
 groups:
   retina: {size: [16, 26], type: input}
-  error0:
-    size: [3, 16, 16]
-    equations: |
-      e = window * u - prediction : 1
-      window = exp(-((row - 7.5)**2 + (col - 7.5)**2) / (2 * window_sd**2)) : 1
-      u : 1
-      prediction : 1
-  level1: {size: [3, 32], type: {causes: {tau: tau1, alpha: 1}}}
-  error1:
-    size: [3, 32]
-    equations: |
-      e = u - feedback * prediction : 1
-      u : 1
-      prediction : 1
-  level2: {size: 128, type: {causes: {tau: tau2, alpha: 0.05}}}
+  error0: {size: [3, 16, 16], type: {error_unit: {variance: 1}}}
+  level1: {size: [3, 32], type: {value_unit: {tau: tau1, prior: 1}}}
+  error1: {size: [3, 32], type: {error_unit: {variance: 10}}}
+  level2: {size: 128, type: {value_unit: {tau: tau2, prior: 0.05}}}
 
 synapses:
-  crop:
+  window:
     from: retina
     to: error0
     connect: {patches: true, stride: [1, 5]}
-    equations: "u_post = r_pre : 1 (summed)"
-  U1: {from: level1, to: error0, connect: modules, type: {predicts: {s2: 1, k2: 1, lam: 0.02}}}
-  compare:
-    from: level1
-    to: error1
-    connect: one_to_one
     equations: |
-      u_post = r_pre : 1 (summed)
-      drive_pre = -e_post / s2_td : 1 (summed)    # an error pulls its cause towards the prediction
-  U2: {from: level2, to: error1, type: {predicts: {s2: s2_td, k2: 20, lam: 0.0001}}}
+      value_post = r_pre * exp(-((row_post - 7.5)**2 + (col_post - 7.5)**2) / (2 * window_sd**2)) : 1 (summed)
+  U1: {from: level1, to: error0, connect: modules, type: {learns: {k2: 1, lam: 0.02}}}
+  link: {from: level1, to: error1, type: error_link}
+  U2: {from: level2, to: error1, type: {learns: {k2: 20, lam: 0.0001}}}
 
 protocol:
   untrained: &bars
@@ -92,8 +71,8 @@ protocol:
     reset: true
     sweep: {length: {from: 1, to: 26, step: 1}}
     present:    # a dark bar, 2 pixels thick
-      retina.r: -int(abs(row - 7.5) < 1) * clip((length + 1) / 2 - abs(col - 12.5), 0, 1)
-    trial: [run: 1000 ms]
+      retina.r: &bar -int(abs(row - 7.5) < 1) * clip((length + 1) / 2 - abs(col - 12.5), 0, 1)
+    trial: [run: viewing]
     record: {final: [error1.e]}
     measures:
       tuning:
@@ -111,12 +90,16 @@ protocol:
     present: {retina.r: pixels}
     trials: noise_patches
     batch: 40
-    trial: [run: 200 ms, emit: learn]
+    trial: [run: settling, emit: learn]
+    measures:
+      correlation:
+        value: at(oriented_autocorrelation(data.pixels, trial), lag, 10)
+        about: Between pixels 10 apart along each patch's dominant orientation.
   after_noise: *bars
   start_again: {trial: [emit: forget]}
   train: {<<: *training, data: photos, trials: patches}
   with_feedback: *bars
-  without_feedback: {<<: *bars, set: {feedback: 0}}
+  without_feedback: {<<: *bars, present: {retina.r: *bar, level2.x: 0}}    # silences level 2
 
 figures:
   length_tuning:

@@ -14,13 +14,15 @@ source: |
 # It lists no constants for this network: the errors' variances are those of `rao_ballard`, and the
 # rest were chosen for oriented fields and strong surround effects. The prior's cost has a scale,
 # log(1 + r**2 / sigma2), because tanh can only predict causes that stay well below 1.
-# The effects need a contrast near that of the photographs, and weaken on either side of it.
+# The effects are weaker on pictures with few long edges, such as foliage, and part of them comes
+# from the modules' overlap, which even noise teaches.
 dt: 1 ms
 precision: single
 parameters:
   image_variance: 0.02
   contrast: 0.2
   period: 4.5        # of the gratings, in pixels
+  viewing: 400 ms
   patches1: 40000
   patches2: 60000
   learn1: 0
@@ -108,7 +110,7 @@ protocol:
     present: {retina.r: grating * inside, level2.x: 0}
     learn: false
     batch: all
-    trial: [run: 400 ms]
+    trial: [run: viewing]
     record: {final: [error1.e]}
     measures:
       best:
@@ -120,7 +122,7 @@ protocol:
     record: {trace: [error1.e], every: 4 ms}
     measures: &response
       course: abs(at(between(error1.e, neuron, 128, 159), trial, preference.best))
-      response: mean(between(course, time, 200 ms, 400 ms), time)
+      response: mean(between(course, time, viewing / 2, viewing), time)
   iso_surround:
     <<: *probe
     present: {retina.r: grating}
