@@ -4,7 +4,6 @@ import ast
 from dataclasses import dataclass
 from typing import Literal
 
-from netsim.equations.quantities import as_expression
 from netsim.equations.syntax import OPERATORS, parse_expression
 from netsim.errors import Place
 from netsim.explaining.notation import DOT, MINUS, TIMES, Notation, pieces
@@ -32,7 +31,7 @@ def typeset(formula: Formula, notation: Notation) -> tuple[str, str]:
     if not formula.right:
         return left, notation.row()
     writer, form = _Writer(notation), formula.form
-    tree = parse_expression(as_expression(formula.right), Place())
+    tree = parse_expression(formula.right, Place())
     if form in ("*=", "/="):
         operator = ast.Mult() if form == "*=" else ast.Div()
         tree, form = ast.BinOp(ast.Name(formula.left), operator, tree), ":="

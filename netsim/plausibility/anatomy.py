@@ -65,7 +65,8 @@ class Anatomy(Flow):
         if channel.total:
             return self.quote_sum(channel.total)
         changes = (it for changes in self.changes.values() for it in changes)
-        return self.quote(next(it for it in changes if it.value is channel.term))
+        own = (it for it in changes if it.owner == channel.synapses)
+        return self.quote(next(it for it in own if it.value is channel.term))
 
     def quote(self, change: Change) -> str:
         """The change as the spec has it."""

@@ -30,7 +30,7 @@ function picture(figure, track) {
   const canvas = add(figure, "canvas", "", "picture");
   canvas.width = across * (columns + gap) - gap;
   canvas.height = Math.ceil(tiles / across) * (rows + gap) - gap;
-  const side = tiles > 9 || Math.max(rows, columns) > 48 ? 440 : 200;
+  const side = tiles > 9 || Math.max(canvas.width, canvas.height) > 48 ? 440 : 200;
   const zoom = side / Math.max(canvas.width, canvas.height);
   canvas.style.width = `${Math.max(canvas.width * zoom, 60)}px`;
   canvas.style.height = `${Math.max(canvas.height * zoom, 60)}px`;
@@ -49,7 +49,10 @@ function picture(figure, track) {
       const y = Math.floor(tile / across) * (rows + gap) + row;
       if (level !== ABSENT) image.data.set(colours[level], 4 * (y * canvas.width + x));
     });
-    canvas.getContext("2d").putImageData(image, 0, 0);
+    const pen = Object.assign(canvas.getContext("2d"), { fillStyle: "#fff" });
+    pen.putImageData(image, 0, 0);
+    // The last row of tiles may be short.
+    pen.fillRect((tiles % across || across) * (columns + gap), canvas.height - rows, canvas.width, rows);
     [low.textContent, high.textContent] = range.map(brief);
   };
 }
@@ -84,9 +87,9 @@ function bars(figure, track) {
   if (track.remark) add(figure, "small", track.remark);
   return (levels, range) => draw(range, (pen, x, y, zero) => {
     const width = (x(1) - x(0)) / count, gap = width > 4 ? 0.15 * width : 0;
+    pen.fillStyle = BLUE;
     levels.forEach((level, n) => {
       if (level === ABSENT || Math.abs(level - zero * TOP) <= 0.5) return;
-      pen.fillStyle = track.signed && level / TOP > zero ? ORANGE : BLUE;
       pen.fillRect(x(n / count) + gap, y(zero), width - 2 * gap, y(level / TOP) - y(zero));
     });
   });
@@ -96,7 +99,7 @@ function curve(figure, all, film) {
   const times = film.places, places = times ?? Array.from(all, (_, n) => n);
   const share = (n) => (places[n] - places[0]) / (places.at(-1) - places[0] || 1);
   const ends = times ? [times[0], times.at(-1)].map((time) => brief(1000 * time)) : ["first", "last"];
-  const draw = chart(figure, times ? "time (ms)" : "place of the slider", ends);
+  const draw = chart(figure, times ? "time (ms)" : film.axis, ends);
   return (_, range, now) => draw(range, (pen, x, y) => {
     Object.assign(pen, { strokeStyle: BLUE, fillStyle: ORANGE, lineWidth: 1.5 }).beginPath();
     all.forEach((level, n) => level !== ABSENT && pen.lineTo(x(share(n)), y(level / TOP)));

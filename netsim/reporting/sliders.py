@@ -37,6 +37,7 @@ def slider(result: Result, explanation: Explanation, kind: Kind) -> str:
     is_timed = len({it.trials for it in moments}) == 1 and len(moments) > 1
     data = {
         "captions": [_caption(it, kind, is_timed) for it in moments],
+        "axis": "moments of learning" if kind == "learning" else "samples",
         "places": [it.time for it in moments] if kind == "trial" and is_timed else None,
         "tracks": [_encoded(*it, rescaled=kind == "learning") for it in tracks],
     }

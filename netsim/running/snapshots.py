@@ -7,26 +7,35 @@ import bisect
 import copy
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from itertools import islice
+from typing import Protocol
 
 import numpy as np
 
 from netsim.data import Dataset
 from netsim.equations.brian import unit_name
 from netsim.explaining.flow import Flow
-from netsim.model import stages
 from netsim.model.parts import Variable
 from netsim.model.stages import Stage, Values, Visit
 from netsim.model.statements import is_uniform
 from netsim.model.terms import Total, is_fixed
 from netsim.program import counters
-from netsim.program.ops import Program, Repeat
+from netsim.program.ops import Program
 from netsim.program.state import State
 from netsim.program.workspace import Workspace
 from netsim.results import films
 from netsim.running.framing import Window, window_of
+from netsim.running.marks import (
+    Mark,
+    last_samples,
+    parameters_at,
+    through_learning,
+    timed_blocks,
+    trials_in,
+    within_last_trial,
+)
 
 POINTS, MAX_POINTS = 20, 100  # for each stage that learns, and for all of them
 TRIAL_POINTS = 40
@@ -36,7 +45,7 @@ MAX_VARIABLES = 48
 WEIGHT_CELLS, ACTIVITY_CELLS = (16_384, 131_072), (4096, 32_768)
 # Values that NumPy may work out for the trial: so many, or this share of the run's own.
 FREE_VALUES, SHARE_OF_RUN = 4e6, 5e-5
-# With room for less than this share of the frames, only stored variables are kept.
+# Frames are thinned down to this share; after that the costliest variables are left out.
 SMALLEST_SHARE = 0.2
 _FAR = 2**62
 
@@ -45,15 +54,6 @@ class Position(Protocol):
     visit: int
     block: int
     steps: int
-
-
-class Mark(NamedTuple):
-    """A point in the run, before a block of a batch's trial or some steps into it."""
-
-    visit: int
-    batch: int
-    block: int = 1
-    steps: int = 0
 
 
 @dataclass
@@ -77,7 +77,9 @@ class Snapshots:
             "learning": self._learning(flow, learning),
             **self._activity(learning),
         }
-        self._marks = sorted({mark for it in self._reels.values() for mark in it.moments})
+        self._marks = sorted(
+            {it._replace(sample=0) for reel in self._reels.values() for it in reel.moments}
+        )
         self.arrays: dict[str, np.ndarray] = {
             kind: np.full((len(it.moments), _width(it)), np.nan, np.float32)
             for kind, it in self._reels.items()
@@ -100,10 +102,13 @@ class Snapshots:
     def take(self, position: Position, workspace: Workspace) -> None:
         """Call after each chunk."""
         now = self._now(position)
+        if now not in self._marks:
+            return
         for kind, reel in self._reels.items():
-            if now in reel.moments:
-                parameters = _parameters_at(self._programs[now.visit], now)
-                self._fill(kind, list(reel.moments).index(now), _last_sample(workspace), parameters)
+            for row, mark in enumerate(reel.moments):
+                if mark[:4] == now[:4]:
+                    parameters = parameters_at(self._programs[now.visit], now)
+                    self._fill(kind, row, _view(workspace, mark.sample), parameters)
 
     def extras(self) -> dict[str, np.ndarray]:
         index = films.Index(
@@ -138,12 +143,11 @@ class Snapshots:
 
     def _moment(self, mark: Mark) -> films.Moment:
         program = self._programs[mark.visit]
-        stage, size = program.stage, program.stage.epoch or program.stage.trials
+        stage = program.stage
         earlier = [n for n in self._visits[stage.name] if n < mark.visit]
-        epochs, batches = divmod(mark.batch, -(-size // stage.batch))
-        trials = min(epochs * size + batches * stage.batch, stage.trials)
+        trials = trials_in(stage, mark.batch) + mark.sample
         trials += sum(self._programs[number].stage.trials for number in earlier)
-        steps = mark.steps + sum(n for block, n in _runs(program) if block < mark.block)
+        steps = mark.steps + sum(n for block, n in timed_blocks(program) if block < mark.block)
         return films.Moment(stage=stage.name, trials=trials, time=steps * self._network.dt.value)
 
     def _learning(self, flow: Flow, names: list[str]) -> _Reel:
@@ -157,22 +161,12 @@ class Snapshots:
         shown.sort(key=lambda it: it.owner in self._network.groups)
         points = max(1, min(POINTS, MAX_POINTS // max(len(names), 1)))
         marks = [Mark(self._visits[name][0], 0) for name in names[:1]]
-        marks += [mark for name in names for mark in self._through(self._visits[name], points)]
+        marks += [
+            mark
+            for name in names
+            for mark in through_learning(self._programs, self._visits[name], points)
+        ]
         return self._reel(WEIGHT_CELLS, shown, marks)
-
-    def _through(self, visits: list[int], points: int) -> Iterator[Mark]:
-        """Closer together at the start, when most is learned."""
-        ends = np.cumsum([_batches(self._programs[number].stage) for number in visits])
-        for point in range(1, points + 1):
-            done = float(ends[-1]) * (point / points) ** 2
-            which = int(np.searchsorted(ends, done))
-            visit, within = visits[which], done - (int(ends[which - 1]) if which else 0)
-            program = self._programs[visit]
-            if ends[-1] >= points or within.is_integer() or not program.stage.duration:
-                yield Mark(visit, math.ceil(within))
-            else:
-                step = math.ceil(within % 1 * program.stage.duration)
-                yield _at_step(program, visit, int(within), step)
 
     def _activity(self, learning: list[str]) -> dict[films.Kind, _Reel]:
         """One trial, and for the audit the ends of several, as one sample may be untypical."""
@@ -192,16 +186,22 @@ class Snapshots:
             and (self._network.groups[name].size == 1 or not self._is_uniform(item))
         ]
         points, ends = (TRIAL_POINTS if program.stage.duration > 1 else 0), LAST_TRIALS
-        share = min(self._allowance() / max(self._cost(items), 1) / (points + ends), 1)
-        if share < SMALLEST_SHARE:
-            items, share = [it for it in items if it.slot], 1
-        batches = _batches(program.stage)
-        last = [Mark(visit, batches - n) for n in range(min(math.ceil(share * ends), batches))]
+        room = self._allowance() / (points + ends)
+        items = self._affordable(items[:MAX_VARIABLES], room / SMALLEST_SHARE)
+        share = min(room / max(self._cost(items), 1), 1)
+        visits = self._visits[program.stage.name]
+        last = list(islice(last_samples(self._programs, visits, ends), math.ceil(share * ends)))
         samples = self._reel(ACTIVITY_CELLS, items, last)
         if not points:
             return {"trial": samples}
-        within = _within_last_trial(program, visit, math.ceil(share * points))
+        within = within_last_trial(program, visit, math.ceil(share * points))
         return {"trial": self._reel(ACTIVITY_CELLS, items, within), "samples": samples}
+
+    def _affordable(self, items: list[Variable], room: float) -> list[Variable]:
+        kept: list[Variable] = []
+        for item in sorted(items, key=lambda it: self._cost([it])):
+            kept += [item] if self._cost([*kept, item]) <= room else []
+        return [it for it in items if it in kept]
 
     def _is_uniform(self, item: Variable) -> bool:
         return is_uniform(self._network.definitions.values[item.var], self._network.definitions)
@@ -222,57 +222,13 @@ def _width(reel: _Reel) -> int:
     return sum(math.prod(window.shape) for window in reel.windows.values())
 
 
-def _batches(stage: Stage) -> int:
-    size = stage.epoch or stage.trials
-    epochs, rest = divmod(stage.trials, size)
-    return epochs * -(-size // stage.batch) + -(-rest // stage.batch)
-
-
-def _runs(program: Program) -> list[tuple[int, int]]:
-    """The number and the steps of each block that takes time."""
-    return [(n, it.steps) for n, it in enumerate(program.trial, start=1) if isinstance(it, Repeat)]
-
-
-def _timed_steps(stage: Stage) -> Iterator[tuple[stages.Run | stages.Settle, Values]]:
-    parameters = stage.parameters
-    for step in stage.steps:
-        if isinstance(step, stages.Set):
-            parameters = step.parameters
-        elif isinstance(step, stages.Run | stages.Settle) and step.steps:
-            yield step, parameters
-
-
-def _parameters_at(program: Program, mark: Mark) -> Values:
-    found = program.stage.parameters
-    for (block, _), (_, values) in zip(_runs(program), _timed_steps(program.stage), strict=True):
-        found = values if block <= mark.block else found
-    return found
-
-
-def _at_step(program: Program, visit: int, batch: int, step: int) -> Mark:
-    for block, steps in _runs(program):
-        if step <= steps:
-            return Mark(visit, batch, *((block, step) if step < steps else (block + 1, 0)))
-        step -= steps
-    raise AssertionError("the step lies beyond the trial")
-
-
-def _within_last_trial(program: Program, visit: int, points: int) -> list[Mark]:
-    stage, batches, runs = program.stage, _batches(program.stage), _runs(program)
-    steps, start, each = {0}, 0, max(points // len(runs), 1)
-    for step, _ in _timed_steps(stage):
-        # Settling is mostly over long before its `max`.
-        power = 3 if isinstance(step, stages.Settle) else 1
-        steps |= {start + math.ceil(step.steps * (n / each) ** power) for n in range(1, each + 1)}
-        start += step.steps
-    kept = sorted(steps, reverse=True)[:: math.ceil(len(steps) / (points + 1))]
-    return [_at_step(program, visit, batches - 1, step) for step in kept]
-
-
-def _last_sample(workspace: Workspace) -> State:
-    view, last = copy.copy(workspace.state), int(workspace.counters[counters.COUNT]) - 1
-    view.values = {s: workspace.values[s][last if s.per_sample else 0 :] for s in view.values}
-    view.delay_lines = {line: rows[last:] for line, rows in workspace.delay_lines.items()}
+def _view(workspace: Workspace, sample: int) -> State:
+    """The state as one sample of the batch has it."""
+    view, row = copy.copy(workspace.state), int(workspace.counters[counters.COUNT]) - 1 + sample
+    view.values = {s: workspace.values[s][row if s.per_sample else 0 :] for s in view.values}
+    view.delay_lines = {line: rows[row:] for line, rows in workspace.delay_lines.items()}
+    view.counters = workspace.counters.copy()
+    view.counters[counters.COUNT] = row + 1
     return view
 
 

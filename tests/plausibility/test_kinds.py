@@ -23,8 +23,11 @@ def layer(rule=HEBB, synapses="", source="", target="v = drive : 1", weights=0.1
         },
         "synapses": {
             "W": {
-                "from": "a", "to": "b", "equations": f"{FORWARD}\n{synapses}",
-                "initial": {"w": weights}, "events": {"learn": rule},
+                "from": "a",
+                "to": "b",
+                "equations": f"{FORWARD}\n{synapses}",
+                "initial": {"w": weights},
+                "events": {"learn": rule},
             }
         },
         "protocol": {
@@ -113,8 +116,14 @@ def test_an_error_that_an_event_stores_is_still_non_local():
     spec["groups"]["b"]["events"] = {"backward": "delta = back"}
     spec["groups"]["c"] = {"size": 2, "equations": "y : 1\nout : 1\ne = y - out : 1"}
     spec["synapses"]["V"] = {
-        "from": "b", "to": "c", "events": {"learn": "w += e_post * v_pre"},
-        "equations": "w : 1 (learned)\nout_post = w * v_pre : 1 (summed)\nback_pre = w * e_post : 1 (summed)",
+        "from": "b",
+        "to": "c",
+        "events": {"learn": "w += e_post * v_pre"},
+        "equations": [
+            "w : 1 (learned)",
+            "out_post = w * v_pre : 1 (summed)",
+            "back_pre = w * e_post : 1 (summed)",
+        ],
     }
     spec["protocol"]["train"] |= {
         "present": {"a.u": "u", "c.y": "y"},
@@ -166,7 +175,12 @@ def test_a_neuron_that_sends_its_value_and_its_error_is_a_hidden_pair():
     spec["groups"]["value"] = {"size": 4, "type": "error_unit"}
     spec["groups"]["error"] = {
         "size": 4,
-        "equations": "dr/dt = (feedback - e) / ms : 1\ne = r - prediction : 1\nprediction : 1\nfeedback : 1",
+        "equations": [
+            "dr/dt = (feedback - e) / ms : 1",
+            "e = r - prediction : 1",
+            "prediction : 1",
+            "feedback : 1",
+        ],
     }
     spec["synapses"]["link"] = spec["synapses"]["U"] | {"from": "error", "to": "value"}
     assert ("one_to_one_wiring", "error") in found(spec)

@@ -76,10 +76,13 @@ def test_repeats_share_the_points_of_their_stage():
     np.testing.assert_allclose(tracks["S.w"][:, 0], [it.trials / 500 for it in moments], 1e-6)
 
 
-def test_a_trial_that_takes_no_time_gives_the_last_samples():
-    result = run(fields(trial=[{"emit": "learn"}], batch=1, record={"final": "error.u"}))
-    expected = result["train"].final["error.u"][-12:]
-    np.testing.assert_allclose(frames(result, "trial")[1]["error.u"], expected, rtol=1e-6)
+@pytest.mark.parametrize("batch", [1, 4, "all"])
+def test_a_trial_that_takes_no_time_gives_twelve_late_samples(batch):
+    result = run(fields(trial=[{"emit": "learn"}], batch=batch, record={"final": "error.u"}))
+    moments, tracks = frames(result, "trial")
+    numbers = [it.trials - 1 for it in moments]
+    assert len(set(numbers)) == 12 and numbers[-1] == 109
+    np.testing.assert_allclose(tracks["error.u"], result["train"].final["error.u"][numbers], 1e-6)
 
 
 def test_a_large_network_keeps_little():
