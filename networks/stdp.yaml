@@ -3,7 +3,7 @@ about: |
   A synapse grows if its spike comes just before the neuron's, and shrinks, a little more, if it
   comes just after. The first stage measures that window with one pair of spikes for each synapse.
   Then 1,000 random inputs compete to make the neuron fire. Look at the histogram: weights that all
-  began in the middle end near one bound or the other.
+  began in the middle drift apart, and pile up at the two bounds.
 source: Song, Miller and Abbott (2000), Nature Neurosci. 3:919, with the constants of Brian2's example
 
 dt: 0.1 ms
