@@ -75,7 +75,7 @@ def fingerprints(instance: Instance) -> dict[str, str]:
 
 
 def _crc(*arrays: Any) -> str:
-    return "".join(f"{zlib.crc32(np.ascontiguousarray(it)):08x}" for it in arrays)
+    return "".join(f"{zlib.crc32(np.ascontiguousarray(it).data):08x}" for it in arrays)
 
 
 def write_checkpoint(path: Path, setup: Setup, runner: Runner, with_state: bool = True) -> None:
@@ -245,7 +245,7 @@ class Checkpoint:
         saved = self._below("snapshots/")
         for name, target in runner.snapshots.arrays.items():
             # They only illustrate the report, and another netsim may have picked other moments.
-            if np.shape(values := saved.get(f"snapshots/{name}")) == target.shape:
+            if (values := saved.get(f"snapshots/{name}", target)).shape == target.shape:
                 target[...] = values
         for name, tape in _tapes(runner).items():
             if not tape.take_up(*progress.tapes[name]):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from netsim.engines import Executor
 from netsim.equations.tree import Expr
 from netsim.model.instance import Instance
-from netsim.model.terms import Average, Slot, Total, is_per_sample
+from netsim.model.terms import Average, Slot, Total, Wrapper, is_per_sample
 from netsim.program import ops
 from netsim.program.ops import Block, Program, Repeat, each_op
 from netsim.program.workspace import Capacity, buffer_shapes
@@ -15,8 +15,9 @@ CHUNK_SECONDS = 0.1
 BUFFER_BYTES = 32_000_000
 # Nearly all of a spike buffer is never touched, so it takes address space but no memory.
 SPIKE_BUFFER_BYTES = 1_000_000_000
-# The share of synapses that spikes are assumed to reach in one step.
-ACTIVE_SHARE = 0.01
+# What a step's spikes are assumed to cost, as a share of going through all synapses. That is a
+# network in a seizure, so that Ctrl-C is answered in time there too.
+ACTIVE_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,9 @@ def choose_pace(program: Program, instance: Instance, engine: type[Executor]) ->
         batches = int(min(1 / max(fullness, 1e-9), stage.trials, 2**20))
         return Pace(Capacity(max(batches, 1), whole.steps), True, seconds)
     per_step = max(cost for cost, block in costs if isinstance(block, Repeat))
-    steps = min(CHUNK_SECONDS / 2 / per_step, whole.steps / max(fullness, 1))
+    # With one sample the runner times its chunks, and only needs room to make them longer.
+    room = 10 if stage.batch == 1 else 0.5
+    steps = min(room * CHUNK_SECONDS / per_step, whole.steps / max(fullness, 1))
     return Pace(Capacity(1, max(int(steps), 1)), False, seconds)
 
 
@@ -64,7 +67,8 @@ def _seconds(block: Block, program: Program, instance: Instance, engine: type[Ex
         for value in op.values:
             owner = getattr(op, "owner")  # noqa: B009 (only ops with an owner have values)
             add((op, value), owner, value, ACTIVE_SHARE if isinstance(op, ops.Triggered) else 1)
-            for node in (*value.find(Total), *value.find(Average)):
-                shallow = Slot("", "", is_per_sample(node.term), "real")
-                add(node, node.synapses if isinstance(node, Total) else node.owner, shallow)
+            over: dict[Wrapper, str] = {it: it.synapses for it in value.find(Total)}
+            over |= {it: it.owner for it in value.find(Average)}
+            for node, part in over.items():
+                add(node, part, Slot("", "", is_per_sample(node.term), "real"))
     return (len(loops) + 1) * engine.OVERHEAD + sum(loops.values()) * engine.PER_VALUE

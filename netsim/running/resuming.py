@@ -102,6 +102,6 @@ def _amended(setup: Setup, threads: int | None, figures: bool | None) -> Setup:
     changes = [f"{name} {it}" for name, it in now.items() if setup.versions.get(name) != it]
     changes += [] if threads in (None, setup.threads) else [f"{threads} threads"]
     note = f"The run went on with {', '.join(changes)}, which may have changed the rounding."
-    update = {"threads": threads, "figures": figures, "versions": now}
+    update: dict[str, Any] = {"threads": threads, "figures": figures, "versions": now}
     update["notes"] = [*setup.notes, note] if changes else None
     return setup.model_copy(update={key: it for key, it in update.items() if it is not None})

@@ -33,6 +33,7 @@ from netsim.running.snapshots import Snapshots
 
 MAX_THREADS = 256
 MAX_KEPT_EXECUTORS = 16
+FIRST_STEPS = 16
 
 
 def default_threads() -> int:
@@ -57,6 +58,12 @@ class Position:
     @property
     def is_in_trial(self) -> bool:
         return self.block > 1 or self.steps > 0
+
+
+def _next_size(done: int, allowed: int, started: float, most: int) -> int:
+    """The batches or steps that should fill a chunk, going by the time that the last one took."""
+    fitting = done * CHUNK_SECONDS / max(time.perf_counter() - started, 1e-6)
+    return int(min(max(fitting, 1), 16 * allowed, most))
 
 
 class Runner:
@@ -100,7 +107,7 @@ class Runner:
         self._health = Health()
         self._executors: dict[Stage, Executor] = {}
         self._order = np.zeros(0, np.int64)
-        self._batches, self._is_fed = 1, False
+        self._batches, self._steps, self._is_fed = 1, FIRST_STEPS, False
 
     def stage_of(self, visit: Visit) -> Stage:
         return self.network.plans[visit.name].variants[visit.variant]
@@ -152,7 +159,8 @@ class Runner:
         workspace, count = executor.workspace, self.state.counters
         if self.position.block == 0:
             self._start(visit, executor)
-        if self.paces[workspace.stage].whole_trials and self.snapshots.batches_ahead(self.position):
+            return
+        if self._takes_whole_trials():
             self._whole_trials(visit, executor)
         else:
             self._part_of_trial(visit, executor)
@@ -167,13 +175,17 @@ class Runner:
         if done:
             self._end(visit, executor)
 
+    def _takes_whole_trials(self) -> bool:
+        is_short = self.paces[self.program.stage].whole_trials
+        return is_short and self.snapshots.batches_ahead(self.position) > 0
+
     def take_up(self, visit: Visit, executor: Executor) -> None:
         """Make ready to go on from the workspace's state."""
         stage = executor.workspace.stage
         if stage.data:
             self._order = sample_order(stage, self.seed, visit.repeat)
         executor.prepare()
-        self._batches, self._is_fed = 1, False
+        self._batches, self._steps, self._is_fed = 1, FIRST_STEPS, False
 
     def _start(self, visit: Visit, executor: Executor) -> None:
         stage = executor.workspace.stage
@@ -212,8 +224,7 @@ class Runner:
         samples = self._feed(workspace, batches)
         executor.run_batches(batches)
         self.recordings.collect(visit, workspace, samples, range(stage.duration), last=True)
-        fitting = batches * CHUNK_SECONDS / max(time.perf_counter() - started, 1e-6)
-        self._batches = int(min(max(fitting, 1), 16 * self._batches, workspace.capacity.batches))
+        self._batches = _next_size(batches, self._batches, started, workspace.capacity.batches)
 
     def _part_of_trial(self, visit: Visit, executor: Executor) -> None:
         workspace, position, program = executor.workspace, self.position, executor.program
@@ -226,7 +237,14 @@ class Runner:
         length = block.steps if isinstance(block, Repeat) else 0
         steps = min(workspace.capacity.steps, length - position.steps)
         steps = min(steps, self.snapshots.steps_ahead(position))
+        # A batch's tiles are chosen anew in each call, so its cuts must not follow the clock.
+        steps, started = (
+            min(steps, self._steps) if workspace.batch == 1 else steps,
+            time.perf_counter(),
+        )
         executor.run_block(position.block, steps or 1)
+        if steps:
+            self._steps = _next_size(steps, self._steps, started, workspace.capacity.steps)
         last = position.block == len(program.trial)
         self.recordings.collect(visit, workspace, samples, range(first, first + steps), last)
         position.steps += steps

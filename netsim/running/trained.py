@@ -42,12 +42,12 @@ def opened(given: Result | Folder) -> Iterator["Trained"]:
 class Trained:
     def __init__(self, result: Result, folder: Path | None) -> None:
         self.result, self.folder = result, folder
-        self.place = Place(folder and str(folder))
+        self.place = Place(str(folder) if folder else None)
         if result.status != "finished":
             cause = "this run has failed, so its weights are of no use"
             raise SpecError(self.place, cause, "Train the network again.")
         self.seed = self._count(STRUCTURE_SEED_KEY, result.seed)
-        self.root = read_saved(result.spec, Place(folder and str(folder / SPEC_FILE)))
+        self.root = read_saved(result.spec, Place(str(folder / SPEC_FILE) if folder else None))
         self._data_names = set(self.root.table("a spec").get("data", NOTHING).table("data"))
 
     def _count(self, key: str, default: int) -> int:
