@@ -9,7 +9,7 @@ from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedSeq
-from ruamel.yaml.scalarstring import LiteralScalarString
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
 from netsim.model.network import Network
 from netsim.model.writing import written_out
@@ -37,12 +37,17 @@ def resolved_text(
 
 def as_yaml(whole: Mapping[str, Any]) -> str:
     if len(compact := json.dumps(whole, ensure_ascii=False)) > MAX_PRETTY_CHARACTERS:
-        # The first alternative passes over text.
-        return re.sub(r'("(?:[^"\\]|\\.)*")|Infinity', lambda it: it[1] or ".inf", compact) + "\n"
+        return _json_as_yaml(compact)
     yaml, text = YAML(), io.StringIO()
     yaml.width = 1000
     yaml.dump(_styled(whole), text)
     return text.getvalue()
+
+
+def _json_as_yaml(text: str) -> str:
+    """YAML spells infinity in its own way, and takes fewer characters unescaped."""
+    text = re.sub(r'("(?:[^"\\]|\\.)*")|Infinity', lambda found: found[1] or ".inf", text)
+    return re.sub(r"[^ -~]", lambda found: f"\\U{ord(found[0]):08x}", text) + "\n"
 
 
 def _styled(value: Any) -> Any:
@@ -55,5 +60,7 @@ def _styled(value: Any) -> Any:
         return items
     if isinstance(value, str) and "\n" in value and value.replace("\n", "").isprintable():
         return LiteralScalarString(value)
+    if isinstance(value, str) and not value.isprintable():
+        return DoubleQuotedScalarString(value)
     is_whole = isinstance(value, float) and value.is_integer() and abs(value) < 1e15
     return int(value) if is_whole else value

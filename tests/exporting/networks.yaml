@@ -149,7 +149,7 @@ plastic_spiking:
       size: 12
       method: exact
       equations: |
-        dv/dt = (g + bias + gap - v) / (10*ms) : volt (unless refractory)
+        dv/dt = (g + bias + gap - v) / (10*ms) : volt (unless refractory, transient)
         dg/dt = -g / (5*ms) : volt
         gap : volt
         bias : volt (constant)
@@ -186,7 +186,9 @@ two_lessons_in_a_batch:
     S:
       from: a
       to: b
-      equations: "w : 1 (learned)\nI_post = w * u_pre : 1 (summed)"
+      equations: |
+        dw/dt = u_pre * (1 - x_post) / (20*ms) : 1 (learned)
+        I_post = w * u_pre : 1 (summed)
       initial: {w: rand()}
       events: {plus: w += 0.1 * gain * u_pre * x_post, minus: w -= 0.1 * gain * u_pre * x_post}
   protocol:
@@ -194,8 +196,8 @@ two_lessons_in_a_batch:
       data: d
       present: {a.u: u, b.x: u / 2}
       batch: 2
-      trial: [run: 1 ms, set: {gain: 2}, emit: plus, release: b.x, run: 2 ms, set: {gain: 3},
-              emit: minus, present: {a.u: -u}, emit: plus]
+      trial: [run: 1 ms, set: {gain: 2}, emit: plus, release: b.x, {run: 2 ms, learn: false},
+              set: {gain: 3}, emit: minus, present: {a.u: -u}, emit: plus]
       record: {final: b.x}
     first: {data: d, batch: all, trial: [emit: plus, present: {a.u: u}, run: 2 ms], record: {final: b.x}}
 

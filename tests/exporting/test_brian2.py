@@ -75,10 +75,10 @@ def group(equations, protocol=None, **keys):
         (group("x : 1", spikes={"neurons": [0], "times": [0]}), "given spikes and variables"),
         (
             group(
-                "dw/dt = 1 / ms : 1 (learned)",
+                "dw/dt = t / ms**2 : 1 (learned)",
                 {"trials": 2, "batch": 2, "trial": [{"run": "1 ms"}]},
             ),
-            "protocol.p: .* learns during a `run`",
+            "protocol.p: .* learns before its runs are over",
         ),
     ],
 )

@@ -84,16 +84,29 @@ class Trial:
         return lines, list(self._step(stages.Set(after), None))
 
     def _later_piece(self, pairs: list[Pair]) -> None:
-        """The samples take turns, which the clock, spikes in flight and monitors would notice."""
         lines, after = self._for_each_sample(pairs)
         if any(isinstance(step, stages.Run | stages.Settle) for step, _ in pairs):
-            spikes = any(group.spikes for group in self.network.groups.values())
-            if spikes or self._needs_every_step() or any("keep_pres" in it for it in lines):
-                what = "a batch that runs on after learning, with t, delays, spikes or traces"
-                raise cannot(self.stage.place, what, "Use `batch: 1`, or learn after the run.")
+            self._require_timeless(is_timed=any("keep_presenting" in line for line in lines))
         if lines:
             self.together += ["for sample in each(samples):", *indented(self.with_row(lines))]
         self.together += after
+
+    def _require_timeless(self, is_timed: bool = False) -> None:
+        """The samples take turns, which the clock, spikes in flight and monitors would notice."""
+        spikes = any(group.spikes for group in self.network.groups.values())
+        if is_timed or spikes or self._needs_every_step():
+            what = "a batch with t, delays, spikes or traces that learns before its runs are over"
+            raise cannot(self.stage.place, what, "Use `batch: 1`, or learn after the run.")
+
+    def _run_together(self, step: stages.Run) -> str:
+        self._require_timeless()
+        clocked = (line.slot for part in self.network.parts.values() for line in part.every_step)
+        if self.survey.learned.intersection(clocked) or "rk" in self.network.loaded.spec.method:
+            what = "a batch that learns in `every_step`, or under rk2 or rk4"
+            raise cannot(self.stage.place, what, "Use `batch: 1`, or learn on an event.")
+        self.elapsed += step.steps
+        arguments = [self.draft.steps(step.steps), "samples", *self._switches(learn=True)]
+        return f"run_together({', '.join(arguments)})"
 
     def with_row(self, lines: list[str]) -> list[str]:
         shows_data = any("[row]" in line for line in lines)
@@ -163,10 +176,11 @@ class Trial:
                 )
 
     def _lesson(self, step: stages.Step | None) -> Iterator[str]:
-        """An event that changes learned variables, in a batch."""
-        if not isinstance(step, stages.Emit):
-            what = "a batch that learns during a `run`"
-            raise cannot(self.stage.place, what, "Use `batch: 1`, or learn on an event.")
+        """A step that changes learned variables, in a batch."""
+        if isinstance(step, stages.Run):
+            yield self._run_together(step)
+            return
+        assert isinstance(step, stages.Emit)
         fresh = ["hold()"] if self.survey.held and not self.elapsed else []
         if fresh := fresh + (["update_sums()"] if self.schedule.has_sums else []):
             yield from ["for _ in each(samples):", *indented(fresh)]
