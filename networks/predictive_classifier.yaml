@@ -83,7 +83,7 @@ synapses:
 
 protocol:
   # Before learning: the first matrix's update, once inference is at rest, against backpropagation's.
-  start$k: {each: {k: [1, top]}, record: {end: [W$k.w]}}
+  start$k: {each: {k: [1, top]}, learn: false, record: {end: [W$k.w]}}
   compare:
     data: digits.train
     present: {layer0.r: pixels, error$top.value: target}
