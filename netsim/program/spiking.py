@@ -40,8 +40,8 @@ def spike(context: Context, recorded: Collection[str]) -> list[Op]:
         else:
             awake, last = _slot(group, "not_refractory"), _slot(group, "lastspike")
             tests.append(assign(flag, call("and", context.bound(group.threshold), awake)))
-            lines = (Line(awake, "=", ZERO, group.place), Line(last, "=", TIME, group.place))
-            ops.append(OnSpike(group.name, lines))
+            marks = (Line(awake, "=", ZERO, group.place), Line(last, "=", TIME, group.place))
+            ops.append(OnSpike(group.name, marks))
     after: list[Op] = []
     for side in SIDES:
         for name, synapses in sorted(network.synapses.items()):

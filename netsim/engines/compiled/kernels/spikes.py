@@ -60,7 +60,7 @@ class SpikeWriter(Writer):
         index = np.int32 if wiring.count < 2**31 else np.int64
         starts = np.zeros(runs + 1, index)
         np.cumsum(np.bincount(keys, minlength=runs), out=starts[1:])
-        order = np.argsort(keys, kind="stable").astype(index)
+        order: np.ndarray = np.argsort(keys, kind="stable").astype(index)
         return starts, order, pairs[opposite(op.side)][order]
 
     def _each_spike(self, group: str, age: str, body: list[str]) -> list[str]:
