@@ -36,6 +36,7 @@ from netsim.running.marks import (
     trials_in,
     within_last_trial,
 )
+from netsim.running.quick_sums import SPEED_UP, QuickSnapshot, is_quick
 
 POINTS, MAX_POINTS = 20, 100  # for each stage that learns, and for all of them
 TRIAL_POINTS = 40
@@ -44,7 +45,7 @@ MAX_VARIABLES = 48
 # The most cells in a frame: of one variable, and of all.
 WEIGHT_CELLS, ACTIVITY_CELLS = (16_384, 131_072), (4096, 32_768)
 # Values that NumPy may work out for the trial: so many, or this share of the run's own.
-FREE_VALUES, SHARE_OF_RUN = 4e6, 5e-5
+FREE_VALUES, SHARE_OF_RUN = 2e6, 2e-5
 # Frames are thinned down to this share; after that the costliest variables are left out.
 SMALLEST_SHARE = 0.2
 _FAR = 2**62
@@ -129,6 +130,8 @@ class Snapshots:
 
     def _fill(self, kind: films.Kind, row: int, state: State, parameters: Values) -> None:
         observer, windows = state.observer(parameters), self._reels[kind].windows
+        wiring, value_of = state.instance.wiring, observer.snapshot.value_of
+        observer.snapshot = QuickSnapshot(self._network, wiring, value_of)
         with np.errstate(all="ignore"):
             pieces = [window.fill(observer.read(item)) for item, window in windows.items()]
         self.arrays[kind][row] = np.concatenate([np.zeros(0), *pieces])
@@ -210,7 +213,8 @@ class Snapshots:
         values, size = self._network.definitions.values, self._state.instance.size
         totals = {total for item in items for total in values[item.var].find(Total)}
         derived = sum(size(it.owner) for it in items if not it.slot)
-        return derived + sum(size(total.synapses) for total in totals)
+        quick = {it for it in totals if is_quick(it, self._state.instance.wiring(it.synapses))}
+        return derived + sum(size(it.synapses) // (SPEED_UP if it in quick else 1) for it in totals)
 
     def _allowance(self) -> float:
         steps = sum(it.stage.trials * max(it.stage.duration, 1) for it in self._programs)

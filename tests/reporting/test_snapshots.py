@@ -40,6 +40,26 @@ def test_trial_frames_are_the_last_samples_trace(stage):
         np.testing.assert_allclose(tracks[name][:-1], trace[-1, steps], rtol=1e-5, atol=1e-7)
 
 
+@pytest.mark.parametrize(
+    "term",
+    [
+        "w * r_post",
+        "-2 * w * tanh(r_post) / (1 + r_pre**2)",
+        "w * (r_post - r_pre)",
+        "w**2 * r_post",
+    ],
+)
+def test_sums_are_those_of_the_engine(term):
+    spec = fields(trials=4, record={"trace": "cause.drive"})
+    spec["synapses"]["G"]["equations"] = f"drive_pre = {term} : 1 (summed)"
+    result = run(spec)
+    moments, tracks = frames(result, "trial")
+    expected = result["train"].trace["cause.drive"][
+        -1, [round(it.time * 1000) for it in moments[:-1]]
+    ]
+    np.testing.assert_allclose(tracks["cause.drive"][:-1], expected, rtol=1e-5, atol=1e-7)
+
+
 @pytest.mark.parametrize("stage", [{}, {"trial": SETTLING}, {"trials": 3, "batch": 1}])
 def test_looking_changes_no_bit(stage, monkeypatch):
     spec = fields(record={"trace": "cause.r", "final": "error.r"}, **stage)
