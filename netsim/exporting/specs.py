@@ -81,7 +81,9 @@ class _Beside:
             return self._add(name, ".csv", partial(pd.DataFrame(columns).to_csv, index=False))
         named = given if isinstance(given, Mapping) else {"inputs": given}
         arrays = {str(key): np.asarray(values) for key, values in named.items()}
-        plain = {key: it.astype(str) if it.dtype.kind == "O" else it for key, it in arrays.items()}
+        plain: Any = {
+            key: it.astype(str) if it.dtype.kind == "O" else it for key, it in arrays.items()
+        }
         return self._add(name, ".npz", partial(np.savez, **plain))
 
     def long_lists(self, network: Network, whole: dict[str, Any]) -> None:

@@ -53,7 +53,7 @@ def sweep(
     keep_in = folder.path.absolute() / "runs" if folder and keep else None
     known = _earlier_outcomes(plan, folder, keep_in) if folder else {}
     if waiting := [point for point in dict.fromkeys(plan.points) if point not in known]:
-        job = pickle.dumps(Job(plan.specs, plan.data, engine, keep_in and str(keep_in)))
+        job = pickle.dumps(Job(plan.specs, plan.data, engine, str(keep_in) if keep_in else None))
         if cluster is None:
             outcomes = run_locally(job, waiting, workers or default_threads())
         else:

@@ -22,7 +22,7 @@ _COLUMNS = ("seed", "status", "message", "run")
 @dataclass(frozen=True)
 class Axis:
     name: str
-    values: tuple[float, ...] | tuple[str, ...]
+    values: tuple[Any, ...]
     """Numbers in SI units, or the words of a choice."""
     unit: str = "1"
 
@@ -54,7 +54,7 @@ def _axis(name: str, given: Any, loaded: LoadedSpec) -> Axis:
 def _items(given: Any, place: Place) -> list[Any]:
     if isinstance(given, str):
         return [item.strip() for item in re.split(r"[,;]", given.strip(" []")) if item.strip()]
-    if isinstance(given, Iterable) and getattr(given, "ndim", 1):
+    if isinstance(given, Iterable) and getattr(given, "shape", None) != ():
         given = [item for _, item in zip(range(MAX_POINTS + 1), given, strict=False)]
     return [entry.scalar(f"a value of {place}") for entry in read_mapping(given).items()]
 

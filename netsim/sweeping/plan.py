@@ -47,7 +47,8 @@ def make_plan(
 ) -> Plan:
     original = source.loaded if isinstance(source, Network) else None
     if isinstance(source, Network):
-        source, data = written_out(source.loaded, {}), {**source.given_data, **data}
+        data = {**source.given_data, **data}
+        source = written_out(source.loaded, {})
     loaded = load_spec(source, changes)
     axes, chosen = read_axes(grid, loaded), read_seeds(seeds, loaded.spec.seed)
     _check_grid(axes, len(chosen), changes)

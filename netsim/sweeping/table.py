@@ -125,7 +125,8 @@ def _aligned(found: list[dict[str, Any] | None]) -> tuple[np.ndarray, dict[str, 
     indices = {n: [positions(axis, it["coords"][axis]) for axis in dims] for n, it in given.items()}
     values = np.full((len(found), *map(len, places.values())), np.nan)
     for number, measure in given.items():
-        values[(number, *np.ix_(*indices[number]))] = measure["data"] if values.size else 0
+        cells: Any = (number, *np.ix_(*indices[number]))
+        values[cells] = measure["data"] if np.size(measure["data"]) else np.nan
     return values, {axis: list(labels) for axis, labels in places.items()}
 
 

@@ -18,13 +18,15 @@ KNOWN = ("sums_add", "tied_weights", "no_hidden_lag", "rate_delay", "short_last_
 KNOWN += ("neurons_and_weights_step_together", "clamped_then_free", "nothing_crosses_a_reset")
 SPECS |= {name: CASES[name]["spec"] for name in KNOWN}
 # One of each family; NETSIM_EXPORT_ALL=1 runs the script of every shipped network.
-RUN = list(shipped()) if os.environ.get("NETSIM_EXPORT_ALL") else ["oja", "stdp", "xor"]
+RUN = list(shipped()) if os.environ.get("NETSIM_EXPORT_ALL") else ["oja", "stdp", "factor_analysis"]
 
 
 @pytest.fixture(scope="module")
 def exported(tmp_path_factory):
     folder = tmp_path_factory.mktemp("scripts")
     specs = SPECS | {name: without_noise(shrunk(name)) for name in RUN}
+    if "supervised_hebb" in specs:  # Its drive is often exactly 0, where rounding picks the sign.
+        specs["supervised_hebb"]["protocol"]["recall"]["record"] = {"final": "output.drive"}
     networks = {name: netsim.load(spec) for name, spec in specs.items()}
     scripts = {name: folder / f"{name}_brian2.py" for name in specs}
     for name, network in networks.items():

@@ -41,6 +41,7 @@ _MODULES = {
     "CodeRunner": "from brian2.groups.group import CodeRunner",
 }
 _OPENING = """prefs.codegen.target = "numpy"
+np.seterr(divide="ignore", invalid="ignore")  # Values that nothing uses are computed too.
 HERE = Path(__file__)
 arrays = dict(np.load(HERE.with_suffix(".npz")))"""
 _COLLECTIONS = {

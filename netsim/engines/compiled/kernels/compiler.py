@@ -64,7 +64,7 @@ def compile_kernel(body: str, reorders: bool) -> Any:
     # Full fastmath would also assume that nothing is NaN, and hide blow-ups.
     flags = {"contract", "reassoc", "nsz"} if reorders else {"contract"}
     options = {"error_model": "numpy", "fastmath": flags, "_nrt": False}
-    kernel = CFunc(namespace[name], (_SIGNATURE.args, _SIGNATURE.return_type), {}, options)
+    kernel: Any = CFunc(namespace[name], (_SIGNATURE.args, _SIGNATURE.return_type), {}, options)
     kernel._cache = cached = CachedKernel(cache_folder(), name)
     with cached.turn():
         kernel.compile()
