@@ -34,7 +34,9 @@ def own_roles(spec: DataSpec) -> dict[str, Role]:
     names = list(spec.values or spec.generate or sorted(names_used(spec)))
     if spec.images is not None or spec.bundled in BUNDLED_PICTURES:
         names = ["pixels"]
-    labels = [spec.label] if spec.label else [n for n in names if n.lower() in LABEL_NAMES]
+    # A `label` that the spec's own fields lack is meant for the source that replaces them.
+    label = spec.label if spec.label in names or not (spec.values or spec.generate) else None
+    labels = [label] if label else [n for n in names if n.lower() in LABEL_NAMES]
     others = [name for name in names if name not in labels]
     inputs = [name for name in others if name.lower() in INPUT_NAMES]
     if isinstance(spec.inputs, str):

@@ -171,13 +171,15 @@ def operands(*roots: Expr) -> list[Expr]:
 
 
 def rewrite(
-    root: Expr, change: Callable[[Expr], Expr], enter: Callable[[Expr], bool] = lambda _: True
+    root: Expr, change: Callable[[Expr], Expr], enter: Callable[[Expr], bool] | None = None
 ) -> Expr:
-    """Apply `change` to every node, from the leaves up."""
+    """Apply `change` to every node, from the leaves up, but not below those `enter` rejects."""
     done: dict[Expr, Expr] = {}
-    for node in walk([root], enter):
-        children = tuple(done[child] for child in node.children) if enter(node) else node.children
-        done[node] = change(node if children == node.children else node.rebuilt(children))
+    for node in walk([root], enter) if enter else root.nodes:
+        before = after = node.children
+        if before and (enter is None or enter(node)):
+            after = tuple([done[child] for child in before])
+        done[node] = change(node if after == before else node.rebuilt(after))
     return done[root]
 
 

@@ -80,8 +80,7 @@ class Instance:
 
     def _per_element(self, owner: str, given: Initial, dtype: Any) -> np.ndarray:
         if isinstance(given, Expr) and given is not ZERO:
-            with np.errstate(over="ignore"):
-                return self._snapshot.values(owner, given, dtype)
+            return self._snapshot.values(owner, given, dtype)
         found = aligned_zeros((self.size(owner),), dtype)
         if isinstance(given, Expr):
             return found

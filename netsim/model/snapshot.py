@@ -25,6 +25,7 @@ class Snapshot:
         self.network, self.wiring_of, self.value_of, self.draw = network, wiring_of, value_of, draw
         self._sums: dict[Expr, Any] = {}
 
+    @np.errstate(over="ignore")
     def values(self, owner: str, expr: Expr, dtype: Any) -> np.ndarray:
         """A new array with the value for each of the owner's neurons or synapses."""
         if owner in self.network.groups:

@@ -3,11 +3,9 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from netsim.equations.tree import Expr, Random, rewrite
+from netsim.equations.tree import Expr, rewrite
 from netsim.model.network import Sides
 from netsim.model.terms import (
-    SAMPLE,
-    TIME,
     Average,
     Kept,
     Past,
@@ -27,13 +25,6 @@ _PINNED = (Total, Reduction, Past)
 def flatten(program: Program, sides: Sides) -> Program:
     """Afterwards an expression's operands are only slots, indices, clocks and random draws."""
     return program.with_blocks(_Flattener(sides).block)
-
-
-def inputs(op: Op) -> list[Expr]:
-    """The slots, delay lines and clocks whose change would change what the op does."""
-    found = [node for value in op.values for node in value.nodes]
-    timed = any(isinstance(node, Random | Past) for node in found)
-    return [*found, *((TIME, SAMPLE) if timed else ())]
 
 
 class _Flattener:
@@ -88,7 +79,7 @@ class _Flattener:
             return node
         if node not in self.makers:
             self.makers[node] = self._maker(node)
-            for read in inputs(self.makers[node]):
+            for read in self.makers[node].inputs:
                 self.readers[read].append(self.makers[node].target)
         maker = self.makers[node]
         if maker.target not in self.fresh:

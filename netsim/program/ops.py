@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
-from netsim.equations.tree import Expr
+from netsim.equations.tree import Expr, Random
 from netsim.model.parts import Handler
 from netsim.model.stages import Probe, Stage
 from netsim.model.statements import new_value
@@ -25,6 +26,13 @@ class Op:
     def writes(self) -> tuple[Expr, ...]:
         """Slots, delay lines and clocks."""
         return ()
+
+    @cached_property
+    def inputs(self) -> frozenset[Expr]:
+        """Everything whose change would change what the op does."""
+        found = frozenset(node for value in self.values for node in value.nodes)
+        timed = any(isinstance(node, Random | Past) for node in found)
+        return found | {TIME, SAMPLE} if timed else found
 
     def changed(self, change: Change) -> Self:
         return self

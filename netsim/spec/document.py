@@ -111,6 +111,7 @@ def _too_deep(place: Place) -> SpecError:
 class _Reader:
     def __init__(self, yaml: Any, file: str | None) -> None:
         self.yaml, self.file, self.size = yaml, file, 0
+        self.seen: dict[tuple[int, int, int], tuple[Entry, int]] = {}
 
     def _admit(self, place: Place, depth: int, characters: int = 0) -> None:
         self.size += 1 + characters // 20
@@ -124,6 +125,17 @@ class _Reader:
             )
 
     def from_yaml(self, node: Any, line: int, depth: int) -> Entry:
+        """An alias is read once and then only counted, so that a flood of them is refused fast."""
+        key, before = (id(node), line, depth), self.size
+        if key in self.seen:
+            entry, size = self.seen[key]
+            self.size += size - 1
+            self._admit(entry.place, depth)
+        else:
+            self.seen[key] = (entry := self._entry(node, line, depth)), self.size - before
+        return entry
+
+    def _entry(self, node: Any, line: int, depth: int) -> Entry:
         place = Place(self.file, line)
         self._admit(place, depth, len(node.value) if isinstance(node.value, str) else 0)
         if not str(node.tag).startswith(_TAG) or "python" in str(node.tag):

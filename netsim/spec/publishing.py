@@ -4,6 +4,11 @@ from typing import Any
 
 from netsim.spec.schema import Spec
 
+_EACH = {
+    "description": "Make a copy for each value of a counter: {k: [1, depth]}. $k is the value.",
+    "type": "object",
+}
+
 
 def json_schema() -> dict[str, Any]:
     """It describes a spec as written, which may get its required keys from elsewhere."""
@@ -25,6 +30,7 @@ def _amendable(schema: Any) -> Any:
         found["additionalProperties"] = _or_null(found["additionalProperties"])
     if found.get("type") == "object" and "properties" in found:
         found["properties"] = {key: _or_null(item) for key, item in found["properties"].items()}
+        found["properties"].setdefault("each", _EACH)
     return found
 
 

@@ -14,7 +14,7 @@ from netsim.spec.document import MAX_BYTES, NOTHING, Entry, read_file
 
 LIBRARY = Path(__file__).parent.parent / "library"
 MAX_CHAIN = 20
-MAX_TYPE_USES = 100_000
+MAX_TYPE_USES = 50_000
 
 CODE_KEYS = ("equations", "every_step", "reset", "on_pre", "on_post")
 Table = dict[str, Entry]

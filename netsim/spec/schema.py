@@ -57,8 +57,6 @@ class Body(Section):
     about: str = ""
     type: TypeUse | list[TypeUse] = []
     """Types to paste in, each a name or {name: {parameter: value}}."""
-    each: dict[str, tuple[Amount, Amount]] = {}
-    """Make a copy for each value of a counter, as in {k: [1, depth]}; $k stands for the value."""
     equations: Code = []
     """Brian2 equations, or a list of pieces."""
     initial: dict[str, Amount | list[Any] | FromFile] = {}

@@ -43,7 +43,7 @@ class Templates:
         for key, entry in table.items():
             if key in ("title", "about"):
                 written[key] = entry
-            elif isinstance(entry.value, dict) and "each" in entry.value and "$" in key:
+            elif isinstance(entry.value, dict) and _has_counters(entry.value):
                 body = dict(entry.value)
                 for values in self._counts(body.pop("each"), counters):
                     name = self._text(key, values, entry)
@@ -92,6 +92,10 @@ class Templates:
             return str(self._count(word, counters, entry))
 
         return _HOLE.sub(replace, text)
+
+
+def _has_counters(table: dict[str, Entry]) -> bool:
+    return "each" in table and isinstance(table["each"].value, dict)
 
 
 def _is_text(entry: Entry) -> bool:

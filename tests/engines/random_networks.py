@@ -4,7 +4,13 @@ import random
 
 import numpy as np
 
-RATES = ("tanh(x)", "x - clip(x, -0.1, 0.1)", "x", "1 / (1 + exp(-x))", "maximum(x, 0) / (1 + mean(x**2))")
+RATES = (
+    "tanh(x)",
+    "x - clip(x, -0.1, 0.1)",
+    "x",
+    "1 / (1 + exp(-x))",
+    "maximum(x, 0) / (1 + mean(x**2))",
+)
 TERMS = (
     "w * r_{other}",
     "r_{other} * gain * w / 2",
@@ -19,7 +25,14 @@ CHANGES = (
     "sin(r_post - r_pre) - w",
     "(r_pre - 0.1 * sample) * x_post / (1 + updates) + r_post",
 )
-CONNECTIONS = ("all", "all", "modules", {"p": 0.4}, {"where": "i <= j"}, {"where": "i == j % N_pre"})
+CONNECTIONS = (
+    "all",
+    "all",
+    "modules",
+    {"p": 0.4},
+    {"where": "i <= j"},
+    {"where": "i == j % N_pre"},
+)
 
 
 def random_network(seed):
@@ -40,7 +53,11 @@ def random_network(seed):
         "epochs": 2,
         "shuffle": True,
         "batch": pick.choice([1, 1, 3, 7]),
-        "trial": [moving | ({} if settles else {"learn": pick.random() < 0.5}), {"run": "2 ms"}, {"emit": "learn"}],
+        "trial": [
+            moving | ({} if settles else {"learn": pick.random() < 0.5}),
+            {"run": "2 ms"},
+            {"emit": "learn"},
+        ],
         "record": [
             {"trace": ["a.r"], "every": f"{pick.choice([1, 7])} ms", "final": ["a.drive"]},
             {"final": ["S0.w"], "every_trials": 3},
@@ -62,7 +79,13 @@ def _group(pick, method, settles):
     slope = "(tanh(drive) + u + b - x) / tau" + " + 0.1 * xi / sqrt(tau)" * noise
     group = {
         "size": [2, pick.choice([1, 3, 9, 11])],
-        "equations": [f"dx/dt = {slope} : 1", f"r = {pick.choice(RATES)} : 1", "drive : 1", "u : 1", "b : 1 (learned)"],
+        "equations": [
+            f"dx/dt = {slope} : 1",
+            f"r = {pick.choice(RATES)} : 1",
+            "drive : 1",
+            "u : 1",
+            "b : 1 (learned)",
+        ],
         "initial": {"x": "0.3 * randn()"},
         "events": {"learn": "b += 0.05 * (0.1 - r)"},
     }
@@ -83,9 +106,14 @@ def _synapses(pick, groups):
         "to": pick.choice(list(groups)),
         "connect": pick.choice(CONNECTIONS),
         "delay": pick.choice([None, None, None, "2 ms"]),
-        "equations": [*equations, f"dw/dt = ({change}) / second : 1 ({flag})" if continuous else "w : 1 (learned)"],
+        "equations": [
+            *equations,
+            f"dw/dt = ({change}) / second : 1 ({flag})" if continuous else "w : 1 (learned)",
+        ],
         "initial": {"w": "0.2 * randn()"},
-        "events": {} if continuous else {"learn": f"w += 0.05 * ({change})\nw = clip(w, -0.5, 0.5)"},
+        "events": {}
+        if continuous
+        else {"learn": f"w += 0.05 * ({change})\nw = clip(w, -0.5, 0.5)"},
     }
 
 

@@ -16,6 +16,7 @@ from netsim.engines.compiled.passes.fusing import (
     Loop,
     MatrixChain,
     MatrixMean,
+    MatrixPadding,
     MatrixSum,
     needed_slots,
 )
@@ -118,7 +119,7 @@ class Assembler:
 
     @nodes.register
     def _matrix_sum(self, op: MatrixSum) -> list[Node]:
-        total = op.body[0]
+        total = op.store
         assert isinstance(total, ops.Sum)
         wiring = self.layout.wiring(total.owner)
         size, senders = wiring.sizes[total.side], wiring.sizes[opposite(total.side)]
@@ -134,7 +135,7 @@ class Assembler:
     @nodes.register
     def _matrix_mean(self, op: MatrixMean) -> list[Node]:
         [target] = op.writes
-        wiring = self.layout.wiring(op.body[0].owner)  # type: ignore[attr-defined]
+        wiring = self.layout.wiring(op.store.owner)
         rows, columns = (op.post, op.pre) if wiring.outer == "post" else (op.pre, op.post)
         shares = (1 / np.maximum(np.arange(self.layout.batch + 1), 1)).astype(self.real)
         sides = (self._array(rows), self._stride(rows), self._array(columns), self._stride(columns))
@@ -143,8 +144,8 @@ class Assembler:
 
     @nodes.register
     def _matrix_chain(self, op: MatrixChain) -> list[Node]:
-        store = op.body[0]
-        assert isinstance(store, ops.Store) and isinstance(chain := store.value, Chain)
+        store, chain = op.store, op.store.value
+        assert isinstance(chain, Chain)
         first, second = map(self.layout.wiring, self.layout.folded[store.owner])
         modules = self.layout.modules(store.owner)
         sender, middle = first.sizes[opposite(chain.first_side)], first.sizes[chain.first_side]
@@ -153,6 +154,13 @@ class Assembler:
         firsts = (self._array(chain.first), first.outer != chain.first_side)
         seconds = (self._array(chain.second), second.outer != chain.second_side)
         return [matrices.chain(*start, modules, *sizes, *firsts, *seconds)]
+
+    @nodes.register
+    def _matrix_padding(self, op: MatrixPadding) -> list[Node]:
+        wiring = self.layout.wiring(self.layout.padded[op.store.owner])
+        shape = (wiring.sizes[wiring.outer], wiring.sizes[opposite(wiring.outer)])
+        sparse = (self._array(op.store.value.children[0]), wiring.starts, wiring.inner)
+        return [matrices.pad(self._array(op.store.target), *shape, *sparse)]
 
     @nodes.register
     def _reduce(self, op: ops.Reduce) -> list[Node]:

@@ -13,6 +13,7 @@ class Layout:
         self.sides = dict(self.network.sides)
         self.folded: dict[str, tuple[str, str]] = {}
         """Each added set, with the two that it stands for, in the signal's order."""
+        self.padded: dict[str, str] = {}
         self._wirings: dict[str, Wiring] = {}
 
     def wiring(self, name: str) -> Wiring:
@@ -49,3 +50,13 @@ class Layout:
             {s: self.size(g) for s, g in sides.items()}, "pre", modules
         )
         return name
+
+    def add_padded(self, sparse: str) -> str:
+        name, wiring = f"{sparse} padded", self.wiring(sparse)
+        self.sides[name], self.padded[name] = self.sides[sparse], sparse
+        self._wirings[name] = in_modules(wiring.sizes, wiring.outer)
+        return name
+
+    def written_names(self, name: str) -> list[str]:
+        """The user's synapse sets that a set stands for."""
+        return list(dict.fromkeys(self.padded.get(it, it) for it in self.folded.get(name, [name])))

@@ -8,7 +8,13 @@ from netsim.engines import Tuning
 from netsim.engines.compiled.layout import Layout
 from netsim.engines.compiled.passes.dividing import ByRows, BySamples
 from netsim.engines.compiled.passes.factors import products
-from netsim.engines.compiled.passes.fusing import Loop, Matrices, MatrixChain, MatrixSum
+from netsim.engines.compiled.passes.fusing import (
+    Loop,
+    Matrices,
+    MatrixChain,
+    MatrixPadding,
+    MatrixSum,
+)
 from netsim.engines.compiled.passes.pipeline import schedule, simplify
 from netsim.equations.tree import Call, is_call, walk
 from netsim.model.instance import Instance
@@ -79,7 +85,7 @@ def _stage(instance: Instance, stage: Stage, tuning: Tuning) -> Iterator[str]:
     ]
     for op, setting in placed:
         if (owner := _owner(op)) in layout.sides:
-            title = " and ".join(dict.fromkeys(layout.folded.get(owner, [owner])))
+            title = " and ".join(layout.written_names(owner))
             found[title][f"{setting.when}: {_action(op, layout)}{_manner(setting)}"] = None
             if isinstance(op, Loop):
                 found[title] |= {
@@ -117,10 +123,12 @@ def _action(op: Op, layout: Layout) -> str:
         return f"on_{op.side}, only for the synapses that a spike reaches"
     if isinstance(op, MatrixChain):
         return "the linear path through the held weights is folded into one matrix"
+    if isinstance(op, MatrixPadding):
+        return "the held weights are copied into a full matrix, with zeros for absent synapses"
     if isinstance(op, MatrixSum):
         how = "from the active neurons only" if op.skips_silent else "as a matrix product"
         folded = "folded " if _owner(op) in layout.folded else ""
-        return f"a {folded}sum into {op.body[0].writes[0].owner}, {how}"  # type: ignore[attr-defined]
+        return f"a {folded}sum into {op.store.target.owner}, {how}"
     if isinstance(op, Matrices):
         return "the batch's mean change, as a matrix product"
     assert isinstance(op, Loop)

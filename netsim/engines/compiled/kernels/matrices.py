@@ -184,3 +184,15 @@ def chain(
                 middle if first_by_sender else senders,
                 zero, shifted(target, start * receivers), receivers,
             )  # fmt: skip
+
+
+@template
+def pad(
+    context: Any, target: Any, rows: int, width: int, values: Any, starts: Any, inner: Any
+) -> None:
+    """The other cells are never written, and so stay 0."""
+    for row in range(
+        share.row_at(context[share.LOW], rows), share.row_at(context[share.HIGH], rows)
+    ):
+        for at in range(starts[row], starts[row + 1]):
+            target[row * width + inner[at]] = values[at]

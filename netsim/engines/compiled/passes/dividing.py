@@ -1,15 +1,14 @@
 """Divides work among threads, and into tiles that stay in cache: `threads` and `tile`."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Set
 from dataclasses import dataclass, replace
 
 from netsim.engines.compiled.layout import Layout
-from netsim.engines.compiled.passes.fusing import Loop, Matrices, MatrixMean, MatrixSum
+from netsim.engines.compiled.passes.fusing import Loop, Matrices, MatrixChain, MatrixSum
 from netsim.equations.tree import Call, Expr
 from netsim.model.terms import At, Slot
 from netsim.program import ops
-from netsim.program.flattening import inputs
 from netsim.program.ops import Block, Op, Ops, Program, Repeat, Store
 
 # Work is counted in simple operations on one value. Less than this is not worth waking a thread.
@@ -66,10 +65,8 @@ def divide(program: Program, layout: Layout, threads: int, without: Collection[s
 
 def work(op: Op, layout: Layout) -> float:
     if isinstance(op, Matrices):
-        store = op.body[0]
-        assert isinstance(store, Store)
-        depth = layout.batch if isinstance(op, MatrixSum | MatrixMean) else 100
-        return layout.size(store.owner) * depth / 2
+        depth = 100 if isinstance(op, MatrixChain) else layout.batch
+        return layout.size(op.store.owner) * max(depth / 2, 2)
     if isinstance(op, Block):
         return sum(work(inner, layout) for inner in op.body)
     if not isinstance(op, ops.Valued):
@@ -149,13 +146,13 @@ class _Divider:
         sums = [it for it in op.body if isinstance(it, ops.Sum)] if isinstance(op, Loop) else []
         return [it.target for it in sums if not self.layout.is_local(it.owner, it.side)]
 
-    def _read_whole(self, op: Op) -> set[Expr]:
+    def _read_whole(self, op: Op) -> Set[Expr]:
         """What an op reads beyond its own range of rows."""
         if not isinstance(op, Loop):
-            return set(inputs(op))
+            return op.inputs
         if op.owner not in self.layout.sides:
             return set()
-        sided = (it for it in inputs(op) if isinstance(it, At))
+        sided = (it for it in op.inputs if isinstance(it, At))
         return {it.term for it in sided if not self.layout.is_local(op.owner, it.side)}
 
     def _extends(self, run: list[Op], op: Op) -> bool:
@@ -164,7 +161,7 @@ class _Divider:
         both = [*run, op]
         written = {target for it in both for target in it.writes}
         partial = [slot for it in both for slot in self._partial(it)]
-        unfinished = any(slot in inputs(it) for it in both for slot in partial)
+        unfinished = any(slot in it.inputs for it in both for slot in partial)
         crosses = any(written & self._read_whole(it) for it in both)
         return not unfinished and not crosses and len(set(partial)) == len(partial)
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 from netsim.engines.compiled.layout import Layout
 from netsim.engines.compiled.passes.folding import Chain, may_be_silent, weights_and_signal
+from netsim.engines.compiled.passes.padding import Padded
 from netsim.equations.tree import Call, Expr
 from netsim.model.terms import At, Slot
 from netsim.program import ops
-from netsim.program.flattening import inputs
 from netsim.program.ops import Block, Op, Ops, Program, Repeat, Store, each_op
 
 # Below this many multiplications a call to BLAS costs more than it saves.
@@ -30,7 +30,13 @@ class Loop(Block):
 
 @dataclass(frozen=True)
 class Matrices(Block):
-    """The one op in the body is a product of matrices."""
+    """The one op in the body works on whole matrices."""
+
+    @property
+    def store(self) -> Store:
+        [store] = self.body
+        assert isinstance(store, Store)
+        return store
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,11 @@ class MatrixMean(Matrices):
 
 @dataclass(frozen=True)
 class MatrixChain(Matrices):
+    pass
+
+
+@dataclass(frozen=True)
+class MatrixPadding(Matrices):
     pass
 
 
@@ -88,23 +99,21 @@ class _Fuser:
 
     def _place(self, loop: Loop, done: list[Op]) -> None:
         """Join the latest loop over the same elements, if nothing in between is in the way."""
-        reads, writes = set(inputs(loop)), set(loop.writes)
+        reads, writes = loop.inputs, set(loop.writes)
         for back, earlier in enumerate(reversed(done[-LOOK_BACK:]), start=1):
             if "fuse" not in self.without and isinstance(earlier, Loop) and _joins(earlier, loop):
                 done[-back] = replace(earlier, body=earlier.body + loop.body)
                 return
             movable = isinstance(earlier, (Loop, Matrices, *_TRANSPARENT))
-            if (
-                not movable
-                or (reads | writes) & set(earlier.writes)
-                or writes & set(inputs(earlier))
-            ):
+            if not movable or (reads | writes) & set(earlier.writes) or writes & earlier.inputs:
                 break
         done.append(loop)
 
     def _as_matrices(self, op: Store) -> Op | None:
         if isinstance(op.value, Chain):
             return MatrixChain((op,))
+        if isinstance(op.value, Padded):
+            return MatrixPadding((op,))
         if op.owner not in self.layout.sides or "blas" in self.without:
             return None
         wiring, batch = self.layout.wiring(op.owner), self.layout.batch
@@ -136,10 +145,10 @@ def _joins(earlier: Loop, loop: Loop) -> bool:
     both = (*earlier.body, *loop.body)
     # A sum is whole only once its loop ends, and a mean's loop covers all the samples.
     sums = {op.target for op in earlier.body if isinstance(op, ops.Sum)}
-    rewritten = isinstance(loop.body[0], ops.Sum) and set(loop.writes) & {*inputs(earlier), *sums}
+    rewritten = isinstance(loop.body[0], ops.Sum) and set(loop.writes) & {*earlier.inputs, *sums}
     has_mean = any(isinstance(op, ops.Mean) for op in both)
     return (
-        len(both) <= MAX_FUSED and not has_mean and not rewritten and sums.isdisjoint(inputs(loop))
+        len(both) <= MAX_FUSED and not has_mean and not rewritten and sums.isdisjoint(loop.inputs)
     )
 
 
@@ -150,11 +159,11 @@ def needed_slots(roots: Iterable[Op]) -> set[Expr]:
         if isinstance(op, Loop):
             written: set[Expr] = set()
             for inner in op.body:
-                needed |= set(inputs(inner)) - written
+                needed |= inner.inputs - written
                 written.update(inner.writes)
         elif isinstance(op, Block):
             extra = (*op.prepare, *(op.idle or ())) if isinstance(op, Repeat) else ()
             needed |= needed_slots((*op.body, *extra))
         else:
-            needed.update(inputs(op))
+            needed.update(op.inputs)
     return needed

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from netsim.equations.tree import Expr
-from netsim.program.flattening import inputs, is_scratch
+from netsim.program.flattening import is_scratch
 from netsim.program.ops import Block, Op, Ops, Program, Repeat, Store, When
 
 
@@ -36,7 +36,7 @@ def _remaining(body: Ops, changing: set[Expr], moved: dict[Op, None]) -> Ops:
     for op in body:
         if isinstance(op, When):
             kept.append(replace(op, body=_remaining(op.body, changing, moved)))
-        elif isinstance(op, Store) and is_scratch(op.target) and changing.isdisjoint(inputs(op)):
+        elif isinstance(op, Store) and is_scratch(op.target) and changing.isdisjoint(op.inputs):
             moved[op] = None
         else:
             kept.append(op)

@@ -10,7 +10,19 @@ from netsim.engines.compiled.passes.reusing import reuse
 from netsim.program.flattening import flatten
 from netsim.program.ops import Program
 
-PASSES = ("split", "fold", "hoist", "reuse", "invert", "blas", "skip", "fuse", "tile", "threads")
+PASSES = (
+    "split",
+    "pad",
+    "fold",
+    "hoist",
+    "reuse",
+    "invert",
+    "blas",
+    "skip",
+    "fuse",
+    "tile",
+    "threads",
+)
 
 
 def simplify(program: Program, layout: Layout, tuning: Tuning) -> Program:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from netsim.engines.compiled.layout import Layout
 from netsim.engines.compiled.passes.factors import Product, off_side, products, reaches
 from netsim.engines.compiled.passes.folding import fold, is_steady
+from netsim.engines.compiled.passes.padding import pad
 from netsim.equations.tree import (
     ONE,
     ZERO,
@@ -186,6 +187,9 @@ class _Reshaper:
         weights = self._tuned(self._lifted(weights, name), name)
         if signal is ONE or self.layout.wiring(name).is_one_to_one:
             return Total(weights * on_side(signal, opposite(side)), name, side)
+        if "pad" not in self.without and not is_per_sample(weights):
+            uses = self.uses if is_steady(weights, self.changing) else self.layout.batch
+            name, weights = pad(self.layout, name, weights, uses)
         is_matrix = self.layout.wiring(name).inner is None and not is_per_sample(weights)
         if is_matrix and self.layout.batch > 1 and is_per_sample(signal) and weights is not ONE:
             weights = weights if isinstance(weights, Slot | Kept) else Kept(weights, name)

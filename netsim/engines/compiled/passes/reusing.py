@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from netsim.equations.tree import Expr
-from netsim.program.flattening import inputs, is_scratch
+from netsim.program.flattening import is_scratch
 from netsim.program.ops import Block, Op, Ops, Program, Repeat, Store
 
 
 def reuse(program: Program) -> Program:
     """Only for trials that run whole: a block then no longer stands on its own."""
-    fresh: dict[Expr, set[Expr]] = {}
+    fresh: dict[Expr, frozenset[Expr]] = {}
 
     def remaining(body: Ops) -> Ops:
         kept: list[Op] = []
@@ -19,7 +19,7 @@ def reuse(program: Program) -> Program:
                 kept.append(op)
                 _spoil(fresh, op)
                 if is_derived:
-                    fresh[op.writes[0]] = set(inputs(op))
+                    fresh[op.writes[0]] = op.inputs
         return tuple(kept)
 
     trial: list[Block] = []
@@ -32,7 +32,7 @@ def reuse(program: Program) -> Program:
     return replace(program, trial=tuple(trial))
 
 
-def _spoil(fresh: dict[Expr, set[Expr]], op: Op) -> None:
+def _spoil(fresh: dict[Expr, frozenset[Expr]], op: Op) -> None:
     """Slots were added after those that they read, so one pass finds all that go stale."""
     stale = set(op.writes)
     for slot, reads in list(fresh.items()):

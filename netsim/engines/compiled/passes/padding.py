@@ -1,0 +1,32 @@
+"""Copies held sparse weights into a full matrix where that is faster, zeros and all."""
+
+from dataclasses import dataclass
+
+from netsim.engines.compiled.layout import Layout
+from netsim.equations.tree import Expr
+from netsim.model.terms import Kept, Wrapper
+
+# How many dense multiplications take the time of one scattered one, for one sample and a batch.
+DENSE_GAIN, BATCH_GAIN = 3, 12
+MIN_USES = 16
+MAX_PADDED_VALUES = 50_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Padded(Wrapper):
+    """A sparse set's values at their places in a full matrix."""
+
+
+def pad(layout: Layout, name: str, weights: Expr, uses: int) -> tuple[str, Expr]:
+    """The synapse set and weights to sum over: new ones if padding pays, else those given."""
+    wiring = layout.wiring(name)
+    cells = wiring.sizes["pre"] * wiring.sizes["post"]
+    gain = BATCH_GAIN if layout.batch >= MIN_USES else DENSE_GAIN
+    if (
+        wiring.inner is None
+        or uses < MIN_USES
+        or cells > min(gain * wiring.count, MAX_PADDED_VALUES)
+    ):
+        return name, weights
+    padded = layout.add_padded(name)
+    return padded, Kept(Padded(Kept(weights, name)), padded)

@@ -1,0 +1,67 @@
+"""Every function of the language against NumPy, in both precisions and at the edges."""
+
+import numpy as np
+import pytest
+
+from netsim.engines.compiled.kernels.compiler import compile_kernel
+from netsim.equations.functions import ARITY, NUMPY, REDUCTIONS
+from tests.language.helper import cell, run
+
+UNARY = [
+    name for name, count in ARITY.items() if count == 1 and name not in (*REDUCTIONS, "poisson")
+]
+SIZES = np.concatenate(
+    [np.geomspace(1e-30, 80, 400), np.linspace(0, 3, 301), [88, 700, 1e5, np.inf]]
+)
+
+
+def traced(equations, values, engine, precision="double"):
+    """A trace is worked out by the engine, where the final state would be by NumPy."""
+    spec = cell(
+        ["x : 1", *(f"y{n} = {it} : 1" for n, it in enumerate(equations))],
+        "0.1 ms",
+        len(values),
+        initial={"x": values},
+        precision=precision,
+    )
+    spec["protocol"]["go"]["record"] = {"trace": [f"a.y{n}" for n in range(len(equations))]}
+    return [it.values[0, 0] for it in run(spec, engine)["go"].trace.values()]
+
+
+@pytest.mark.parametrize(("precision", "dtype"), [("double", np.float64), ("single", np.float32)])
+def test_functions_of_one_argument(precision, dtype):
+    values = np.concatenate([SIZES, -SIZES]).astype(dtype)
+    found = traced([f"{name}(x)" for name in UNARY], values, "compiled", precision)
+    info = np.finfo(dtype)
+    for name, computed in zip(UNARY, found, strict=True):
+        finite = np.isfinite(values) | (name != "exprel")
+        with np.errstate(all="ignore"):
+            expected = NUMPY[name](values.astype(float)).astype(dtype)
+        np.testing.assert_allclose(
+            computed[finite], expected[finite], 4 * info.eps, info.tiny, err_msg=name
+        )
+
+
+def test_operators(engine):
+    x = np.array([-3.5, -2, 0, 0.5, 7])
+    cases = {
+        "x // 2 + 10 * (x % 3)": x // 2 + 10 * (x % 3),
+        "abs(x)**1.5 + x**3 + 2**x": abs(x) ** 1.5 + x**3 + 2**x,
+        "(x > 0) - (x <= -2 or x == 7) + (not x) + (x and x != 0.5)": [0, 0, 1, 1, 1],
+        "where(x > 0, maximum(x, 1), minimum(x, -3)) + clip(x, -1, 1)": [-4.5, -4, -3, 1.5, 8],
+        "int(x * 1e10)": x * 1e10,
+    }
+    for found, expected in zip(traced(cases, x, engine), cases.values(), strict=True):
+        np.testing.assert_allclose(found, expected, 1e-14)
+
+
+def test_changing_a_parameter_or_a_size_compiles_nothing():
+    def spec(tau, gain, size):
+        equations = "dx/dt = (gain * tanh(x) - x) / tau : 1"
+        return cell(equations, size=size, parameters={"tau": tau, "gain": gain})
+
+    run(spec("10 ms", 2, 5))
+    before = compile_kernel.cache_info().misses
+    run(spec("3 ms", 0, 50))
+    run(spec("1 ms", 1, 7))
+    assert compile_kernel.cache_info().misses == before

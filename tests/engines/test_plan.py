@@ -1,0 +1,39 @@
+"""The optimiser finds the same plan however a term is spelled, and says why one is slow."""
+
+import pytest
+
+import netsim
+from netsim.engines import Tuning
+from netsim.engines.compiled.plan import describe_plan
+from netsim.model.instance import Instance
+
+
+def plan(feedforward, extra="", connect="all"):
+    equations = ["w : 1 (learned)", "prediction_post = w * v_pre : 1 (summed)", extra]
+    tied = {
+        "equations": [*equations, f"drive_pre = {feedforward} : 1 (summed)"],
+        "connect": connect,
+    }
+    network = netsim.load({"extends": "sparse_coding", "synapses": {"G": tied}})
+    return describe_plan(Instance(network, 0), Tuning(2))
+
+
+@pytest.mark.parametrize(
+    ("term", "extra"),
+    [
+        ("w * err_post", ""),
+        ("err * w", ""),
+        ("(u_post - prediction_post) * w", ""),
+        ("w * u_post - prediction_post * w", ""),
+        ("-(half * prediction_post - half * u_post) / 0.5", "half = w / 2 : 1"),
+    ],
+)
+def test_spelling_does_not_matter(term, extra):
+    steps = [line.strip() for line in plan(term, extra).splitlines() if "each step" in line]
+    assert steps == ["each step: a folded sum into v1, from the active neurons only, on 2 threads"]
+
+
+def test_it_says_why_a_projection_is_slow():
+    assert "slow" not in plan("w * err_post")
+    assert "slow, because the term does not split" in plan("tanh(w * err_post)")
+    assert "slow, because scattered" in plan("w * err_post", connect={"p": 0.01})

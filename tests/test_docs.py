@@ -1,0 +1,35 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import netsim
+from tests.language.helper import parsed
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("page", [it for it in PAGES if blocks(it, "yaml")], ids=lambda it: it.name)
+def test_specs(page):
+    """A block with groups and a protocol is a whole spec; any other must at least be YAML."""
+    for spec in map(parsed, blocks(page, "yaml")):
+        assert isinstance(spec, dict)
+        if {"groups", "protocol"} <= spec.keys():
+            # The README's is the full-size main job, which `make reproduce` runs.
+            network = netsim.load(spec)
+            assert (
+                page.name == "README.md" or netsim.run(network, progress=False).status == "finished"
+            )
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda it: it.name)
+def test_links(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
