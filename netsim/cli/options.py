@@ -1,7 +1,9 @@
 """The options that several commands share."""
 
 import argparse
+import atexit
 import contextlib
+import gc
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -90,6 +92,9 @@ def show(run: Callable[[], "Result"], folder: Path) -> None:
         result = run()
     except DivergedError:
         print(f"What was recorded is saved in {folder}, marked as failed.", file=sys.stderr)
+        raise
+    except KeyboardInterrupt:
+        atexit.register(gc.freeze)  # Collecting the libraries' objects would delay the exit.
         raise
     with result:
         print(result)

@@ -98,7 +98,7 @@ class Keeper:
         def may_go_on() -> bool:
             if not (runner.finished or signals.received):
                 with signals.breaking_off():
-                    runner.executor()
+                    runner.make_ready()
             return not (runner.finished or signals.received)
 
         if may_go_on():

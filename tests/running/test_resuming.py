@@ -21,11 +21,13 @@ FIXTURE = Path(__file__).parent / "format_1"
 QUIET = {"progress": False, "figures": False}
 
 
-def interrupt_every(monkeypatch, chunks):
+def interrupt_every(monkeypatch, chunks, only_in_trial=False):
     advance, done = runners.Runner.advance, []
 
     def interrupted(runner):
         advance(runner)
+        if only_in_trial and not runner.position.is_in_trial:
+            return
         done.append(runner.position.is_in_trial)
         if len(done) % chunks == 0:
             signal.raise_signal(signal.SIGINT)
@@ -55,7 +57,8 @@ def test_a_run_broken_off_again_and_again_gives_the_same_bits(
     cut_trials(monkeypatch, 5)
     unbroken = netsim.run(network, 3, engine, progress=False)
     # Brian2 takes long to build its objects, so it is stopped less often.
-    in_trial = interrupt_every(monkeypatch, chunks := 7 if engine == "compiled" else 23)
+    chunks = 7 if engine == "compiled" else 19
+    in_trial = interrupt_every(monkeypatch, chunks, only_in_trial=engine == "brian2")
     with pytest.raises(KeyboardInterrupt):
         netsim.run(network, 3, engine, out=tmp_path / "run", **QUIET)
     while not (tmp_path / "run/results.nc").exists():
@@ -211,3 +214,18 @@ def test_nothing_is_written_through_a_link(folder, tmp_path):
     (folder / "checkpoint/outputs").symlink_to(tmp_path / "mine")
     with pytest.raises(netsim.SpecError, match="outputs: this is a link"):
         netsim.resume(folder)
+
+
+def test_ctrl_c_does_not_wait_for_trials_to_compile(tmp_path, monkeypatch):
+    network = netsim.load(written(tmp_path, SETTLING.replace("epochs: 2", "epochs: 20")))
+
+    def compiling(executor, count):
+        signal.raise_signal(signal.SIGINT)
+        waited.append(count)
+
+    waited = []
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("netsim.engines.compiled.executor.CompiledExecutor.run_batches", compiling)
+        netsim.run(network, out=tmp_path / "run", **QUIET)
+    assert not waited
+    assert_same_bits(netsim.resume(tmp_path / "run", progress=False), netsim.run(network))
