@@ -96,9 +96,12 @@ def _sides(flow: Flow, synapses: str) -> list[Side]:
 
 def _inputs(flow: Flow) -> dict[str, list[str]]:
     found: dict[str, dict[str, None]] = {}
+    main = max(flow.stages, key=lambda it: it.trials * max(it.duration, 1))
     for stage in flow.stages:
         for slot, value in presented(stage).items():
-            found.setdefault(slot.owner, {}).update((it.name, None) for it in value.find(Name))
+            # Silencing a group for one experiment does not make it an input.
+            if (fields := [it.name for it in value.find(Name)]) or stage is main:
+                found.setdefault(slot.owner, {}).update(dict.fromkeys(fields))
     return {name: list(fields) for name, fields in found.items()}
 
 

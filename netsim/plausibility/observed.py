@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from netsim.engines.compiled.passes.factors import off_side, products
-from netsim.equations.tree import ONE, Call, Name, Num, Param, evaluate, operands, substitute
-from netsim.explaining.flow import Channel
+from netsim.equations.tree import ONE, Call, Expr, Name, Num, Param, evaluate, operands, substitute
+from netsim.explaining.flow import Change, Channel
 from netsim.model.terms import Past, Slot, Total, Var, opposite
 from netsim.plausibility.anatomy import Anatomy
 from netsim.plausibility.findings import Finding
@@ -129,7 +129,7 @@ def _growth(anatomy: Anatomy, result: Result) -> Iterator[Finding]:
             if len(rows) >= 4 and (factor := _unchecked_growth(np.array(done), sizes)):
                 why = (
                     f"The weights grew {factor:.3g}-fold over the second half of {stage.name}, and "
-                    "were not slowing down. Nothing in the rule sets a limit."
+                    "were not slowing down. The rule has no bound and no decay."
                 )
                 yield Finding(
                     "unbounded_weights", slot.owner, why, anatomy.quote(anatomy.changes[slot][0])
@@ -143,14 +143,26 @@ def _unchecked_growth(done: np.ndarray, sizes: np.ndarray) -> float | None:
 
 
 def _is_bounded(anatomy: Anatomy, slot: Slot) -> bool:
-    """Clipping on both sides, or rescaling by a total, ends any growth."""
-    for change in anatomy.changes.get(slot, ()):
-        functions = {it.function for it in change.value.find(Call)}
-        clips = change.operator == "=" and {"minimum", "maximum"} <= functions
-        if clips and getattr(change.value, "function", "") in ("minimum", "maximum"):
-            return True
-        if change.operator in ("*=", "/=") and any(
-            slot in it.nodes for it in change.value.find(Total)
-        ):
-            return True
-    return False
+    """Whether something in the rule works against growth, however slowly."""
+    return any(_clips(it) or _shrinks(it) for it in anatomy.changes.get(slot, ()))
+
+
+def _clips(change: Change) -> bool:
+    limits = {"minimum", "maximum"}
+    is_limit = isinstance(change.value, Call) and change.value.function in limits
+    functions = {it.function for it in change.value.find(Call)}
+    return change.operator == "=" and is_limit and limits <= functions
+
+
+def _shrinks(change: Change) -> bool:
+    """Rescaling by a total of the weights, or a term that takes away a share of each."""
+
+    def typical(scalar: Expr) -> float:
+        return float(evaluate(scalar, lambda _: 1.0))
+
+    if change.operator in ("*=", "/="):
+        rescales = any(change.slot in it.nodes for it in change.value.find(Total))
+        return rescales or (typical(change.value) < 1) == (change.operator == "*=")
+    sign = -1 if change.operator == "-=" else 1
+    parts = products(change.value)
+    return any(it.own is change.slot and sign * typical(it.scalar) < 0 for it in parts)

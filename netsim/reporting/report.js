@@ -67,7 +67,7 @@ function chart(figure, label, ends) {
   const write = (text, align, x, y) => Object.assign(pen, { textAlign: align }).fillText(text, x, y);
   return ([low, high], paint) => {
     const x = (share) => left + share * (right - left), y = (share) => bottom - share * (bottom - top);
-    const zero = Math.min(Math.max(-low / (high - low), 0), 1);
+    const zero = low < 0 && high >= 0 ? -low / (high - low) : 0;
     pen.clearRect(0, 0, width, height);
     Object.assign(pen, { font: "11px sans-serif", fillStyle: INK });
     write(brief(high), "right", left - 5, top + 4);

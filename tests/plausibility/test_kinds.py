@@ -190,10 +190,23 @@ def after_run(spec):
     return found(netsim.run(spec, progress=False)) - found(spec)
 
 
-def test_hebb_grows_without_bound_and_oja_or_a_clip_does_not():
-    assert after_run(layer(epochs=200)) == {("unbounded_weights", "W")}
-    assert after_run(layer("w += 0.1 * v_post * (u_pre - v_post * w)", epochs=200)) == set()
-    assert after_run(layer(f"{HEBB}; w = clip(w, 0, 99)", epochs=200)) == set()
+@pytest.mark.parametrize("rule", [HEBB, "w += 0.01 * u_pre", "w += 0.01 * w"])
+def test_growth_without_bound(rule):
+    assert after_run(layer(rule, epochs=200)) == {("unbounded_weights", "W")}
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "w += 0.01 * v_post * (u_pre - v_post * w)",
+        "w += 0.01 * (u_pre - 1e-3 * w)",
+        f"{HEBB}; w = clip(w, 0, 99)",
+        "w += 0.01 * u_pre; w *= 0.9999",
+        "w += 0.1 * (1 - v_post) * u_pre",
+    ],
+)
+def test_growth_that_ends_or_will_end(rule):
+    assert after_run(layer(rule, epochs=200)) == set()
 
 
 @pytest.mark.parametrize("connect", ["all", {"where": "i < 2"}])
