@@ -106,7 +106,6 @@ class Runner:
         self.position = Position()
         self._health = Health()
         self._executors: dict[Stage, Executor] = {}
-        self._ready: set[tuple[Stage, int | None]] = set()
         self._order = np.zeros(0, np.int64)
         self._batches, self._steps, self._is_fed = 1, FIRST_STEPS, False
 
@@ -155,16 +154,13 @@ class Runner:
         return self._executors[stage]
 
     def make_ready(self) -> None:
-        """Compile the next chunk by running none of it, which is safe to break off."""
+        """Compile what the next chunk needs. Unlike `advance`, this is safe to break off."""
         executor, number = self.executor(), self.position.block
-        is_whole = bool(number) and self._takes_whole_trials()
-        if (entry := (self.program.stage, None if is_whole else number)) in self._ready:
-            return
-        if is_whole:
-            executor.run_batches(0)
-        elif isinstance(self.program.blocks[number], Repeat):
-            executor.run_block(number, 0)
-        self._ready.add(entry)
+        chunk: int | str = "trials" if number and self._takes_whole_trials() else number
+        executor.compile("prepare")
+        executor.compile(len(executor.program.blocks) - 1)
+        if number or self.position.visit == 0:
+            executor.compile(chunk)
 
     def advance(self) -> None:
         """Run one chunk. Results do not depend on where the chunks are cut."""

@@ -216,16 +216,16 @@ def test_nothing_is_written_through_a_link(folder, tmp_path):
         netsim.resume(folder)
 
 
-def test_ctrl_c_does_not_wait_for_trials_to_compile(tmp_path, monkeypatch):
+def test_ctrl_c_does_not_wait_for_compiling(tmp_path, monkeypatch):
     network = netsim.load(written(tmp_path, SETTLING.replace("epochs: 2", "epochs: 20")))
 
-    def compiling(executor, count):
+    def compiling(executor, what):
         signal.raise_signal(signal.SIGINT)
-        waited.append(count)
+        waited.append(what)
 
     waited = []
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("netsim.engines.compiled.executor.CompiledExecutor.run_batches", compiling)
+        patch.setattr("netsim.engines.compiled.executor.CompiledExecutor._assemble", compiling)
         netsim.run(network, out=tmp_path / "run", **QUIET)
     assert not waited
     assert_same_bits(netsim.resume(tmp_path / "run", progress=False), netsim.run(network))
