@@ -1,13 +1,25 @@
 """The command line. Each command's module has `add_to(commands)`, and imports heavy things late."""
 
 import argparse
-import importlib.util
+import importlib
 import sys
 from collections.abc import Sequence
 
 from netsim.errors import NetsimError, SpecError
 
-COMMANDS = ("run", "check", "listing", "new", "explain", "audit", "resume", "apply", "sweep", "export", "schema")
+COMMANDS = (
+    "run",
+    "check",
+    "listing",
+    "new",
+    "explain",
+    "audit",
+    "resume",
+    "apply",
+    "sweep",
+    "export",
+    "schema",
+)
 INTERRUPTED = 130
 
 
@@ -19,8 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for command in COMMANDS:
-        if importlib.util.find_spec(f"netsim.cli.{command}"):
-            importlib.import_module(f"netsim.cli.{command}").add_to(commands)
+        importlib.import_module(f"netsim.cli.{command}").add_to(commands)
     options = parser.parse_args(arguments)
     try:
         options.action(options)

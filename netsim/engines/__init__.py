@@ -33,6 +33,9 @@ class Executor(ABC):
     def __init__(self, program: Program, workspace: Workspace, tuning: Tuning) -> None:
         self.program, self.workspace, self.tuning = program, workspace, tuning
 
+    def compile(self, what: int | str) -> None:  # noqa: B027 (only some engines compile)
+        """Do ahead the slow part of a first call: "prepare", "trials", or a block's number."""
+
     @abstractmethod
     def prepare(self) -> None:
         """Call before running, and again whenever something else has changed the state."""

@@ -45,12 +45,23 @@ _UNARY = (
     *("exp", "log", "log10", "expm1", "log1p", "sqrt", "abs", "sign", "floor", "ceil"),
     *("sin", "cos", "tan", "sinh", "cosh", "tanh", "arcsin", "arccos", "arctan"),
 )
-REDUCTIONS = {"sum": np.sum, "mean": np.mean, "max": np.max, "min": np.min}
+REDUCTIONS: dict[str, Callable[..., Any]] = {
+    "sum": np.sum,
+    "mean": np.mean,
+    "max": np.max,
+    "min": np.min,
+}
 
 # What a user may call, and with how many arguments.
 ARITY = {
     **dict.fromkeys((*_UNARY, *REDUCTIONS, "exprel", "int", "poisson"), 1),
-    **{"rand": 0, "randn": 0, "timestep": 2, "maximum": 2, "minimum": 2, "clip": 3, "where": 3},
+    "rand": 0,
+    "randn": 0,
+    "timestep": 2,
+    "maximum": 2,
+    "minimum": 2,
+    "clip": 3,
+    "where": 3,
 }
 
 NUMPY: dict[str, Callable[..., Any]] = {

@@ -143,7 +143,7 @@ def _brian_step(
     noise = noise_terms(slopes)
     names: dict[Expr, str] = {state: f"x{number}" for number, state in enumerate(slopes)}
     names |= {time: "t"} | {name: f"xi_{number}" for number, name in enumerate(noise)}
-    moving, held = set(names), []
+    moving, held = set(names), list[str]()
 
     def name_of(node: Expr) -> str | None:
         if isinstance(node, Num) and math.isfinite(node.value):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -14,7 +14,7 @@ Node = TypeVar("Node", bound="Expr")
 
 
 class _Interned(type):
-    _living: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+    _living: ClassVar[WeakValueDictionary[Hashable, Any]] = WeakValueDictionary()
 
     def __call__(cls, *fields: Hashable) -> Any:
         key = (cls, *fields)
@@ -103,7 +103,8 @@ class Call(Expr):
         return call(self.function, *children)
 
 
-ZERO, ONE = Num(0.0), Num(1.0)
+ZERO: Expr = Num(0.0)
+ONE: Expr = Num(1.0)
 _NO_BOUND = {"maximum": -np.inf, "minimum": np.inf}
 
 

@@ -192,9 +192,10 @@ class Definitions:
             return list(nx.lexicographical_topological_sort(graph, key=str))
         except nx.NetworkXUnfeasible:
             loop = [edge[0] for edge in nx.find_cycle(graph)]
+        path = " -> ".join(map(str, [*loop, loop[0]]))
         raise SpecError(
             self.variables[loop[0]].equation.place,
-            f"these values form a loop with no time in it: {' -> '.join(map(str, [*loop, loop[0]]))}",
+            f"these values form a loop with no time in it: {path}",
             "Give one of them a differential equation, or give a synapse set in the loop a delay.",
         )
 

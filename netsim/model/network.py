@@ -56,7 +56,7 @@ class Network:
         return np.dtype(np.float32 if self.loaded.spec.precision == "single" else np.float64)
 
     def dtype_of(self, slot: Slot) -> np.dtype[Any]:
-        return np.dtype({"real": self.dtype, "double": "f8", "flag": "u1"}[slot.storage])
+        return {"real": self.dtype, "double": np.dtype("f8"), "flag": np.dtype("u1")}[slot.storage]
 
     @cached_property
     def parts(self) -> Mapping[str, Part]:
@@ -180,5 +180,5 @@ def require_flags(network: Network) -> None:
             raise SpecError(
                 item.equation.place,
                 f"'{item}' changes, and it is unclear whether a reset should wipe it",
-                "Flag it (learned) if training shapes it, or (transient) if each trial starts anew.",
+                "Flag it (learned) if training shapes it, or (transient) if trials start afresh.",
             )

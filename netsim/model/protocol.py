@@ -25,7 +25,7 @@ from netsim.model.settings import Settings
 from netsim.model.stages import Probe, Stage, StagePlan, Sweep, Visit
 from netsim.model.statements import is_uniform
 from netsim.model.trials import TrialReader
-from netsim.spec.base import Amount
+from netsim.spec.base import Amount, Keys
 from netsim.spec.schema import Loop, Record, Span, StageSpec, listed
 
 MAX_SWEEP = 10_000
@@ -162,7 +162,9 @@ class ProtocolReader:
         probes: dict[tuple[str, str], Probe] = {}
         spikes: dict[str, None] = {}
         for number, record in enumerate(listed(spec.record)):
-            at = (*keys, "record", *([number] if isinstance(spec.record, list) else []))
+            at: Keys = (
+                (*keys, "record", number) if isinstance(spec.record, list) else (*keys, "record")
+            )
             for probe in self._probes(record, at, known):
                 if probes.setdefault((probe.kind, str(probe.variable)), probe) is not probe:
                     cause = f"'{probe.variable}' is recorded twice as `{probe.kind}`"

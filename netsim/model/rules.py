@@ -118,7 +118,7 @@ def _windows(
         cause = f"a window of {list(window)} does not fit in a source of {list(sheet)}"
         raise SpecError(place, cause, "Make it smaller.")
     indices = np.arange(math.prod(source)).reshape(-1, *sheet)
-    views = np.lib.stride_tricks.sliding_window_view(indices, window, axis=(1, 2))
+    views = np.lib.stride_tricks.sliding_window_view(indices, window, axis=(1, 2))  # type: ignore[call-overload]
     return views[:, :: stride[0], :: stride[1]]
 
 

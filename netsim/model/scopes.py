@@ -30,8 +30,10 @@ class Scopes:
         self.declared, self.shapes = declared, shapes
         self.parameters = parameter_names(declared.loaded.parameters)
         self.clocks = {
-            **{"t": Typed(TIME, brian.seconds()), "dt": Typed(dt, brian.seconds())},
-            **{"sample": plain(SAMPLE), "updates": plain(UPDATES)},
+            "t": Typed(TIME, brian.seconds()),
+            "dt": Typed(dt, brian.seconds()),
+            "sample": plain(SAMPLE),
+            "updates": plain(UPDATES),
             "t_in_timesteps": plain(call("int", TIME / dt + 0.5)),
         }
         self._scopes: dict[str, Scope] = {}

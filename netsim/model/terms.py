@@ -1,6 +1,6 @@
 """What a model's expressions are made of, besides numbers and calls."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Literal
 
 from netsim.equations.tree import Expr, Num, Param, Random, is_call, operands, rewrite, walk
@@ -82,7 +82,7 @@ class Wrapper(Expr):
         return (self.term,)
 
     def rebuilt(self, children: tuple[Expr, ...]) -> Expr:
-        others = (getattr(self, name) for name in self.__match_args__[1:])
+        others = (getattr(self, it.name) for it in fields(self)[1:])
         return type(self)(children[0], *others)
 
 

@@ -124,7 +124,7 @@ class TrialReader:
                     place,
                     f"the field '{name.name}' has {field.width} values a sample, "
                     f"but '{group.name}' has {group.size} neurons",
-                    f"Give the group `size: {{like: {self.dataset and self.dataset.name}.{name.name}}}`.",
+                    f"Size the group after the field, with {{like: DATA.{name.name}}}.",
                 )
             if field.frame_duration is not None:
                 whole_steps(field.frame_duration, self.dt, place, least=1)

@@ -105,7 +105,7 @@ def wire(
         cells: Iterable[np.ndarray] = [np.sort(rows * width + columns)]
     else:
         if isinstance(probability, Num | Param):
-            probability, chance = None, probability.value
+            chance, probability = probability.value, None
         _require_feasible(rule, sizes[outer] * width * chance, probability)
         cells = _sampled_cells(sizes[outer] * width, chance, rng)
 

@@ -102,7 +102,7 @@ def _by_itself(context: Context, part: Part, slopes: Slopes, method: str) -> Slo
         # The other variables see a refractory one stand still, which matters only if they read it.
         others = {slot: slope for slot, slope in slopes.items() if slot not in pausing}
         coupled = any(slot in operands(slope) for slope in others.values() for slot in pausing)
-        resting = step(others) if coupled else {slot: news[slot] for slot in others}
+        resting: dict[Expr, Expr] = step(others) if coupled else {s: news[s] for s in others}
         for slot, new in news.items():
             if (paused := resting.get(slot, slot)) is not new:
                 news[slot] = call("where", _awake(part), new, paused)

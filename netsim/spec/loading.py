@@ -158,8 +158,11 @@ def _wanted(fault: Any) -> str:
     plain_words = {
         **dict.fromkeys(("float_type", "float_parsing"), "a number"),
         **dict.fromkeys(("dict_type", "model_type"), "a mapping of `key: value`"),
-        **{"string_type": "text", "list_type": "a list", "bool_type": "true or false"},
-        **{"too_short": "longer", "too_long": "shorter"},
+        "string_type": "text",
+        "list_type": "a list",
+        "bool_type": "true or false",
+        "too_short": "longer",
+        "too_long": "shorter",
     }
     return plain_words.get(fault["type"], fault["msg"].removeprefix("Input should be "))
 

@@ -35,7 +35,9 @@ def _amendable(schema: Any) -> Any:
 
 
 def _or_null(schema: dict[str, Any]) -> dict[str, Any]:
-    described = {key: schema[key] for key in ("description", "default") if key in schema}
+    described: dict[str, Any] = {
+        key: schema[key] for key in ("description", "default") if key in schema
+    }
     rest = {key: item for key, item in schema.items() if key not in ("title", *described)}
     choices = rest["anyOf"] if rest.keys() == {"anyOf"} else [rest]
     null = {"type": "null"}

@@ -81,7 +81,10 @@ class Types:
         for use in own.pop("type", NOTHING).items():
             named = use.value if isinstance(use.value, dict) else {use.scalar("a type"): NOTHING}
             for name, arguments in named.items():
-                _add(table, self.expand(self._body(name, arguments, use, depth), depth + 1).value)
+                _add(
+                    table,
+                    self.expand(self._body(str(name), arguments, use, depth), depth + 1).value,
+                )
         _add(table, own)
         return Entry(table, entry.place)
 

@@ -58,7 +58,10 @@ def test_repeats_and_sweeps_label_their_axes(engine):
         """
         parameters: {length: 1 ms, twice: 2 * length}
         groups:
-          a: {size: 1, equations: ["n : 1 (learned)", "y = n + twice / ms : 1"], events: {count: n += 100}}
+          a:
+            size: 1
+            equations: ["n : 1 (learned)", "y = n + twice / ms : 1"]
+            events: {count: n += 100}
         protocol:
           loop:
             repeat: 2
@@ -108,7 +111,7 @@ def test_settling_depends_neither_on_the_batch_nor_on_the_others(engine):
     traces = [it["go"].trace["a.x"].values[..., 0] for it in results]
     np.testing.assert_allclose(*traces, atol=1e-12)
     assert traces[0][1, -1] == pytest.approx(1 - 0.9**44)  # the first step within 0.01 of 1
-    assert "1 times" in results[0].notes[0] or "once" in results[0].notes[0]
+    assert "without settling 1 times" in results[0].notes[0]
 
 
 def test_temporaries_keep_the_value_they_were_given(engine):

@@ -1,5 +1,8 @@
 """Types, `extends`, `each`, choices, the JSON Schema, and specs as people save them."""
 
+import json
+from pathlib import Path
+
 import jsonschema
 import pytest
 
@@ -52,7 +55,11 @@ def test_depth_and_choices_are_parameters(tmp_path):
           l$k: {each: {k: [0, depth]}, size: 1 + $k, equations: "r : 1"}
           l0: {initial: {r: -1}}
         synapses:
-          S$k: {each: {k: [1, depth]}, from: l$(k - 1), to: l$k, equations: "r_post = $f(r_pre) : 1 (summed)"}
+          S$k:
+            each: {k: [1, depth]}
+            from: l$(k - 1)
+            to: l$k
+            equations: "r_post = $f(r_pre) : 1 (summed)"
         protocol: {go: {record: {final: l$depth.r}}}
         """
     )
@@ -78,8 +85,15 @@ def test_specs_as_people_save_them(saved, tmp_path):
     assert netsim.run(tmp_path / "spec.yaml").state["a.v_scaled"].item() == 3
 
 
+def keys_of(schema):
+    sections = {"top": schema, **schema["$defs"]}
+    return {name: set(section.get("properties", ())) for name, section in sections.items()}
+
+
 def test_the_schema_accepts_the_shipped_networks_and_not_a_misspelt_key():
-    validator = jsonschema.Draft202012Validator(json_schema())
+    published = json.loads((Path(__file__).parents[2] / "docs/spec.schema.json").read_text())
+    assert keys_of(published) == keys_of(json_schema()), "netsim schema > docs/spec.schema.json"
+    validator = jsonschema.Draft202012Validator(published)
     for path in shipped().values():
         validator.validate(read_file(path).plain())
     assert not validator.is_valid({"groups": {"a": {"size": 1, "intial": {}}}})

@@ -31,10 +31,13 @@ groups:
     equations: ["drive : 1", "r = $f(x) / sum(x) : 1"]
     initial: {x: [0.5, 1]}
     method: exact
-  s: {size: 2, equations: "dv/dt = 1 / ms : 1 (unless refractory)", threshold: v > 1, reset: v = 0, refractory: 2 ms}
+  s: {size: 2, equations: "dv/dt = 1 / ms : 1 (unless refractory)",
+      threshold: v > 1, reset: v = 0, refractory: 2 ms}
   g: {size: 2, spikes: {neurons: [0], times: [1 ms]}}
 synapses:
-  W: {from: a, to: b1, delay: 1 ms, connect: {p: 0.9, where: i >= 0}, type: [{weights: {pre: u_pre}}], initial: {w: rand()}, events: {learn: w += eta * r_post}}
+  W: {from: a, to: b1, delay: 1 ms, connect: {p: 0.9, where: i >= 0},
+      type: [{weights: {pre: u_pre}}], initial: {w: rand()},
+      events: {learn: w += eta * r_post}}
   P: {from: s, to: s, delay: i * ms, connect: {pairs: [[0, 1]]}, on_pre: v_post += 1}
   F: {from: b1, to: b2, connect: {field: 1, stride: 1}}
 protocol:
@@ -92,9 +95,9 @@ expressions = st.recursive(
         st.builds(
             "({} {} {})".format,
             inner,
-            st.sampled_from("+ - * / ** // % < == and or".split()),
+            st.sampled_from([*"+-*/%<", "**", "//", "==", "and", "or"]),
             inner,
-        )  # noqa: SIM905
+        )
         | st.builds(
             "{}({})".format,
             st.sampled_from(sorted(ARITY)),
@@ -105,9 +108,15 @@ expressions = st.recursive(
     max_leaves=6,
 )
 scalars = st.one_of(
-    st.none(), st.booleans(), st.integers(-3, 5), st.sampled_from([10**30, 2**63]), st.floats(),
-    st.text(max_size=12), expressions, st.sampled_from(["0 ms", "-1 ms", "1e30 s", "all", "a", "b1.x", "d.u", "W.w"]),
-)  # fmt: skip
+    st.none(),
+    st.booleans(),
+    st.integers(-3, 5),
+    st.sampled_from([10**30, 2**63]),
+    st.floats(),
+    st.text(max_size=12),
+    expressions,
+    st.sampled_from(["0 ms", "-1 ms", "1e30 s", "all", "a", "b1.x", "d.u", "W.w"]),
+)
 keys = st.sampled_from(
     ["each", "type", "like", "file", "p", "run", "settle", "extends", "x", "stages"]
 )

@@ -129,7 +129,8 @@ def test_the_caller_is_left_alone_and_brian_preferences_is_not_run(tmp_path):
     script = f"""
         import os, signal, sys, threading, warnings
         def settings():
-            return signal.getsignal(2), signal.getsignal(15), sys.excepthook, warnings.showwarning, os.getcwd()
+            handlers = signal.getsignal(2), signal.getsignal(15)
+            return handlers, sys.excepthook, warnings.showwarning, os.getcwd()
         before = settings()
         import netsim
         loading = threading.Thread(target=netsim.load, args=[{cell("dx/dt = 1 / ms : 1")}])

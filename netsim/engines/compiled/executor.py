@@ -35,6 +35,10 @@ class CompiledExecutor(Executor):
         self._assemblers: dict[bool, Assembler] = {}
         self._entries: dict[int | str, tuple[Node, np.ndarray]] = {}
 
+    def compile(self, what: int | str) -> None:
+        if what not in self._entries:
+            self._entries[what] = self._assemble(what)
+
     def prepare(self) -> None:
         self._run("prepare", 1)
 
@@ -63,8 +67,7 @@ class CompiledExecutor(Executor):
         return control.enter(body), times
 
     def _run(self, what: int | str, repeats: int) -> None:
-        if what not in self._entries:
-            self._entries[what] = self._assemble(what)
+        self.compile(what)
         entry, times = self._entries[what]
         times[0] = repeats
         own, shared = self.context, self.workspace.counters

@@ -213,7 +213,8 @@ def write_reduction(workspace: Workspace, layout: Layout, op: ops.Reduce) -> Nod
 
 def write_watch(workspace: Workspace, layout: Layout, op: ops.Watch) -> Node:
     writer = Writer(workspace, layout)
-    size, settling = map(writer.kernel.argument, (layout.size(op.owner), workspace.settling))
+    size = writer.kernel.argument(layout.size(op.owner))
+    settling = writer.kernel.argument(workspace.settling)
     test = writer.maths.converted(writer.maths.value(op.value, Position("index")), "bool")
     body = [
         "restless = False",

@@ -13,7 +13,7 @@ from numba import njit
 from netsim.engines.compiled.kernels.intrinsics import reinterpret, select
 
 # Reassociation would undo the careful order of these sums, so only fused multiply-adds are allowed.
-_inlined = njit(
+_inlined: Any = njit(  # type: ignore[call-overload]
     forceinline=True,
     fastmath={"contract"},
     error_model="numpy",
