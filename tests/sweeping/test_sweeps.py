@@ -65,7 +65,7 @@ def test_a_script_without_a_main_guard_sweeps_choices_copies_and_data_in_memory(
             "go": {"data": "d", "present": {"g$last.u": "u"}, "record": {"final": "g$last.y"}}
         },
     }
-    spec["protocol"]["go"]["measures"] = {"total": "sum(g$last.y)", "each": "g$last.y"}
+    spec["protocol"]["go"]["measures"] = {"total": "sum(g$last.y)", "all": "g$last.y"}
     (script := tmp_path / "script.py").write_text(
         "import netsim, numpy\nprint('started')\n"
         f"netsim.sweep({spec}, dict(sign=['+', '-'], depth=range(1, 3)), workers=1, keep=True,"
@@ -78,7 +78,7 @@ def test_a_script_without_a_main_guard_sweeps_choices_copies_and_data_in_memory(
     rows = pd.read_csv(work / "out/table.csv")
     assert rows["go.total"].tolist() == [14, 21, -14, -21]
     assert rows["sign"].tolist() == ["'+", "'+", "'-", "'-"]
-    assert rows["go.each[trial=0, neuron=2]"].isna().tolist() == [True, False, True, False]
+    assert rows["go.all[trial=0, neuron=2]"].isna().tolist() == [True, False, True, False]
     with netsim.open_result(work / "out" / rows["run"][3]) as result:
         assert result["go"].final["g3.y"].values.tolist() == [[-7, -7, -7]]
 
