@@ -188,7 +188,7 @@ class StageSpec(Section):
 class Loop(Section):
     repeat: Amount
     """How often to go through the stages."""
-    stages: dict[str, StageSpec]
+    stages: dict[str, StageSpec] = Field(min_length=1)
 
 
 def _stage_or_loop(given: Any) -> str:

@@ -95,7 +95,11 @@ class Templates:
 
 
 def _has_counters(table: dict[str, Entry]) -> bool:
-    return "each" in table and isinstance(table["each"].value, dict)
+    """Not so a table that only has something called "each" in it."""
+    counters = table.get("each", NOTHING).value
+    return isinstance(counters, dict) and all(
+        isinstance(it.value, list) for it in counters.values()
+    )
 
 
 def _is_text(entry: Entry) -> bool:
