@@ -97,6 +97,11 @@ class Network:
             graph.add_edge(entries.pop("from"), entries.pop("to"), key=name, **entries)
         return graph
 
+    def _repr_html_(self) -> str:
+        from netsim.notebook import network_html
+
+        return network_html(self)
+
     def __repr__(self) -> str:
         return (
             f"<Network {self.name}: {len(self.groups)} groups, {len(self.synapses)} synapse sets>"

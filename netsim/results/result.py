@@ -104,6 +104,11 @@ class Result:
 
     __repr__ = __str__
 
+    def _repr_html_(self) -> str:
+        from netsim.notebook import result_html
+
+        return result_html(self)
+
 
 def open_result(folder: str | Path) -> Result:
     """Open a saved result. Its arrays are read from the disk when they are used."""

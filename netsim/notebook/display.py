@@ -1,0 +1,93 @@
+"""Networks and results as HTML for a cell's output, with no script."""
+
+import base64
+import html
+import io
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+
+from netsim.explaining import Explanation, wording
+from netsim.explaining.document import Block, Bullets, Heading, Paragraph, Table, to_html
+from netsim.explaining.protocol_words import protocol_section
+from netsim.figures import draw
+from netsim.figures.panel import STYLE
+from netsim.model.network import Network
+from netsim.results import Result
+from netsim.results.summary import describe
+
+DPI = 96
+# A notebook is one page, so every rule is kept to netsim's own outputs.
+_STYLE = """<style>
+.netsim { background: #fff; color: #222; padding: 4px 12px; }
+.netsim h1 { font-size: 1.3em; margin: 0.5em 0; }
+.netsim h2, .netsim h3 { font-size: 1em; font-weight: bold; margin: 0.8em 0 0.3em; }
+.netsim p { max-width: 60em; margin: 0.3em 0; }
+.netsim .wide, .netsim .diagram { overflow-x: auto; }
+.netsim .wide table { margin: 0; table-layout: auto; color: inherit; }
+.netsim .wide table tr { background: none; }
+.netsim .wide table td, .netsim .wide table th { text-align: left; padding: 2px 16px 2px 0; }
+.netsim .wide .formulas td { vertical-align: baseline; padding-right: 0; }
+.netsim .wide .formulas td:first-child { text-align: right; }
+.netsim .wide .formulas td:last-child { padding-left: 32px; color: #5c646c; }
+.netsim img { max-width: 100%; margin: 8px 16px 0 0; vertical-align: top; }
+.netsim summary { display: list-item; color: #0072b2; cursor: pointer; }
+</style>"""
+
+
+def framed(fragment: str) -> str:
+    """The two other classes stop MathJax from reading a user's dollar signs as TeX."""
+    return f'<div class="netsim tex2jax_ignore mathjax_ignore">{_STYLE}{fragment}</div>'
+
+
+def network_html(network: Network) -> str:
+    """The diagram and the equations, with the parameters and the protocol folded away."""
+    explanation = Explanation(network)
+    shown = [
+        *wording.introduction(network),
+        *wording.circuit_section(network, explanation.circuit),
+        *wording.equations_section(network, explanation.circuit),
+    ]
+    folded = to_html([*wording.parameters_section(network), *protocol_section(explanation.flow)])
+    return framed(
+        f"{to_html(shown)}<details><summary>Parameters and protocol</summary>{folded}</details>"
+    )
+
+
+def result_html(result: Result) -> str:
+    """The measures, the notes and every figure."""
+    pictures = "".join(_image(result, name) for name in result.figure_data)  # May add notes.
+    run = f"Status: {result.status}. Seed {result.seed}, {result.engine} engine."
+    blocks = [Heading(1, result.title or "Result"), Paragraph(run), *measure_blocks(result)]
+    return framed(to_html(blocks) + pictures)
+
+
+def measure_blocks(result: Result) -> Iterator[Block]:
+    rows = [
+        [f"{stage}.{name}", describe(array), str(array.attrs.get("about", ""))]
+        for stage, it in result.stages.items()
+        for name, array in it.measures.items()
+    ]
+    if rows:
+        yield Table(["Measure", "Value", ""], rows)
+    if result.notes:
+        yield Bullets(result.notes)
+
+
+def png(result: Result, name: str) -> bytes:
+    """One figure. `savefig` would go through it twice, and a slider has no time for that."""
+    import matplotlib
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+
+    figure = draw(replace(result, figure_data={name: result.figure_data[name]}))[name]
+    figure.set_dpi(DPI)
+    with io.BytesIO() as file, matplotlib.rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        FigureCanvasAgg(figure).print_png(file, pil_kwargs={"compress_level": 3})
+        return file.getvalue()
+
+
+def _image(result: Result, name: str) -> str:
+    title = html.escape(result.figure_data[name].spec.title or name)
+    source = base64.b64encode(png(result, name)).decode()
+    return f'<img alt="{title}" src="data:image/png;base64,{source}">'

@@ -1,0 +1,55 @@
+"""One spec, loaded again and again with other values."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from netsim import catalogue
+from netsim.equations.syntax import NAME
+from netsim.model.network import Network, build_network
+from netsim.model.writing import written_out
+from netsim.running.api import checked
+from netsim.spec.document import NOTHING, read_file, read_mapping
+from netsim.spec.loading import LoadedSpec, Source, load_spec
+from netsim.spec.reuse import with_borrowed_files
+
+
+class Variants:
+    """A loaded network has its `choices`, `each` and `$` written out, so those are fixed."""
+
+    def __init__(
+        self, subject: Network | Source, changes: Mapping[str, Any], data: Mapping[str, Any]
+    ) -> None:
+        self.changes, self._data = dict(changes), dict(data)
+        self.fixed: frozenset[str] = frozenset()
+        if isinstance(subject, Network):
+            self.fixed, self._data = subject.loaded.shaping, {**subject.given_data, **data}
+            subject = written_out(subject.loaded, subject.given_data)
+        self._source: Source = subject
+        self.first = self._latest = checked(build_network(self._spec({}), self._data))
+
+    def load(self, changes: Mapping[str, Any]) -> Network:
+        """Data is opened again only if a change bears on it."""
+        loaded, latest = self._spec(changes), self._latest
+        same = _data_settings(loaded) == _data_settings(latest.loaded)
+        datasets = latest.datasets if same else None
+        self._latest = checked(build_network(loaded, self._data, datasets=datasets))
+        return self._latest
+
+    def choices(self) -> dict[str, list[str]]:
+        if isinstance(self._source, str | Path):
+            root = read_file(catalogue.locate(self._source))
+        else:
+            root = read_mapping(self._source)
+        listed = with_borrowed_files(root).table("a spec").get("choices", NOTHING).table("choices")
+        return {name: [str(it.plain()) for it in entry.items()] for name, entry in listed.items()}
+
+    def _spec(self, changes: Mapping[str, Any]) -> LoadedSpec:
+        return load_spec(self._source, {**self.changes, **changes})
+
+
+def _data_settings(loaded: LoadedSpec) -> tuple[str, dict[str, float]]:
+    text = repr(loaded.spec.data)
+    read = loaded.parameters.keys() & set(re.findall(NAME, text))
+    return text, {name: loaded.parameters[name].value for name in read}
