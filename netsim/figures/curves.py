@@ -109,6 +109,8 @@ def _split(panel: Panel, label: str, y: Array) -> Iterator[Line]:
 def _with_positions(panel: Panel, y: Array) -> tuple[Array, Array]:
     if panel.series("x"):
         x, y = aligned([panel.only("x"), squeezed(y)])
+        if x.size == y.size == 1:  # such as a learning curve after one epoch
+            return x.expand_dims("point"), y.expand_dims("point")
         if x.ndim != 1:
             raise SpecError(None, f"x needs one axis, but has {axes_text(x)}")
         if x.dims[0] in y.dims:

@@ -109,6 +109,12 @@ def test_a_small_network_learns_the_bundled_digits(name):
         assert measures["misalignment"][-1] < 75
 
 
+def test_a_single_epoch_is_drawn_as_one_point():
+    result = run("backprop", TINY, hidden=4, epochs=1)
+    (line,) = netsim.draw(result)["learning"].axes[0].lines
+    assert line.get_xydata().tolist() == [[1, 100 * result["test"].measures["accuracy"].item()]]
+
+
 @pytest.mark.parametrize("name", LADDER)
 def test_the_engines_agree(name):
     assert_engines_agree(name, TINY, hidden=4, batch=16, epochs=1, eta=0.01)
