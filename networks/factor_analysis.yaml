@@ -9,9 +9,10 @@ source: Dayan and Abbott (2001), Theoretical Neuroscience, equations 10.20-23 an
 # The model is u = centre + G v + noise, with v ~ N(0, 1) and a noise variance S for each sensor.
 # Recognition gives each factor its own variance psi, where the book inverts a matrix. That is exact
 # for one factor. Several turn as they learn until G' S^-1 G is diagonal, which makes it exact again.
+# With several factors EM can linger on a plateau, so it gets more iterations.
 # Settling is stable for any G as long as tau is a step for each factor.
 dt: 1 ms
-parameters: {factors: 1, iterations: 2000, tau: factors * ms, least: 1e-4,
+parameters: {factors: 1, iterations: 2000 + 8000 * (factors > 1), tau: factors * ms, least: 1e-4,
   noisy: 3, quiet: 0.5, samples: 5000}
 
 data:

@@ -37,7 +37,7 @@ synapses:
     equations: |
       g : 1
       u_post = g * s_pre : 1 (summed)
-    initial: {g: "where(i == j, 1, overlap * (0.5 + 0.4 * rand()))"}
+    initial: {g: (1 - overlap) * (i == j) + overlap * (0.2 + rand())}
   W:
     from: microphone
     to: output

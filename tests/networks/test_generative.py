@@ -74,7 +74,7 @@ def test_factor_analysis_finds_the_cause_that_pca_misses():
 def test_several_factors_of_a_users_table_match_scikit_learn():
     table = references.mixed_factors(0, sensors=8, factors=3, samples=300) * np.logspace(-3, 4, 8)
     frame = pd.DataFrame(table, columns=list("abcdefgh"))
-    result = run("factor_analysis", {"sensors": frame}, factors=3)
+    result = run("factor_analysis", {"sensors": frame}, factors=3, iterations=2000)
     assert references.shortfall_from_sklearn(result, table) < 0.01
     assert "factor_r" not in result["test"].measures
 
