@@ -9,8 +9,8 @@ about: |
 source: Rao and Ballard (1999), Nature Neuroscience 2:79, Figs. 2 to 5
 
 # Sizes and constants are the paper's, but for these:
-# - Level 2 learns 20 times faster and decays 200 times less. With level 1's k2 and lambda its
-#   weights shrink to nothing, unless the images are so strong that level 1 is very stiff.
+# - Level 2 learns 20 times faster and decays 200 times less. With level 1's k2 and lambda it
+#   predicts too little, unless the images are so strong that level 1 is very stiff.
 # - The weights take one mean step for every 40 patches, where the paper takes 40.
 # - Each level has its own time constant for the paper's k1, which moves no settled response.
 # The paper gives no filter, window, image scale, starting weights or bar, and the counts are
@@ -110,7 +110,7 @@ figures:
     x_label: bar length (pixels)
     y_label: mean size of the error
   cells:
-    title: Each of those cells, as a share of its peak
+    title: Each error neuron's length tuning, as a share of its peak
     panels:
       - title: With feedback
         heatmap: with_feedback.tuning / max(with_feedback.tuning, length)

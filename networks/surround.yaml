@@ -12,10 +12,10 @@ source: |
 
 # The graph, tanh, the sparse prior, the adapting gains and the order of training are the paper's.
 # It lists no constants for this network: the errors' variances are those of `rao_ballard`, and the
-# rest were chosen for oriented fields and strong surround effects. The prior's cost has a scale,
+# rest were chosen for oriented fields and strong effects on these photographs. The prior has a scale,
 # log(1 + r**2 / sigma2), because tanh can only predict causes that stay well below 1.
-# The effects are weaker on pictures with few long edges, such as foliage, and part of them comes
-# from the modules' overlap, which even noise teaches.
+# The effects are weaker after training on foliage. Training on noise also gives suppression, but
+# it depends much less on the surround's orientation.
 dt: 1 ms
 precision: single
 parameters:
