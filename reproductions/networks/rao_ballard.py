@@ -15,7 +15,7 @@ NO_NOISE_CONTROL = {"noise_patches": 40}
 def windowed(pictures: np.ndarray) -> np.ndarray:
     """A row for each 16 x 26 picture: its three patches under their Gaussian window."""
     window = np.exp(-((np.arange(16) - 7.5) ** 2) / (2 * 3**2))
-    patches = sliding_window_view(pictures, (16, 16), axis=(1, 2))[:, 0, ::5]
+    patches = sliding_window_view(pictures, (1, 16, 16))[:, 0, ::5]
     return (patches * np.outer(window, window)).reshape(len(pictures), -1)
 
 
