@@ -146,6 +146,7 @@ class Latex(Notation):
         return rf"\frac{{{above}}}{{{below}}}"
 
     def derivative(self, name: str) -> str:
+        name = self.space() * (r"\mathit" in name) + name
         return self.fraction(rf"\mathrm{{d}}{name}", r"\mathrm{d}t")
 
     def power(self, base: str, exponent: str) -> str:
@@ -199,6 +200,7 @@ class MathML(Notation):
         return f"<mfrac>{above}{below}</mfrac>"
 
     def derivative(self, name: str) -> str:
+        name = self.space() * ('class="name"' in name) + name
         return self.fraction(self.row(self.word("d"), name), self.row(self.word("d"), "<mi>t</mi>"))
 
     def power(self, base: str, exponent: str) -> str:
