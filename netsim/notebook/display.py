@@ -23,7 +23,7 @@ _STYLE = """<style>
 .netsim h1 { font-size: 1.3em; margin: 0.5em 0; }
 .netsim h2, .netsim h3 { font-size: 1em; font-weight: bold; margin: 0.8em 0 0.3em; }
 .netsim p { max-width: 60em; margin: 0.3em 0; }
-.netsim .wide, .netsim .diagram { overflow-x: auto; }
+.netsim .wide, .netsim .diagram { overflow: auto hidden; padding: 2px 0; }
 .netsim .wide table { margin: 0; table-layout: auto; color: inherit; }
 .netsim .wide table tr { background: none; }
 .netsim .wide table td, .netsim .wide table th { text-align: left; padding: 2px 16px 2px 0; }

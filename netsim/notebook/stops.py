@@ -76,11 +76,18 @@ def stops_at(variants: Variants, name: str, listed: Iterable[float | str]) -> li
 
 def _stops(values: list[float], present: Quantity) -> list[Stop]:
     """Values that read alike are one stop."""
-    unit = "" if present.dim is brian.dimensionless() else f" * {brian.unit_name(present.dim)}"
     exact = [*(float(f"{it:.12g}") for it in values), present.value]
     by_label = {quantity(it, present.dim): it for it in exact}
-    stops = [Stop(it, label, f"{it!r}{unit}" if unit else it) for label, it in by_label.items()]
+    stops = [Stop(it, label, _setting(it, present.dim)) for label, it in by_label.items()]
     return sorted(stops, key=lambda it: it.value)
+
+
+def _setting(value: float, dim: brian.Dimension) -> float | str:
+    if dim is brian.dimensionless():
+        return value
+    # In a product, a parameter called `amp` would hide the unit; after a bare number it cannot.
+    unit = brian.unit_name(dim)
+    return f"{value!r} {unit}" if unit.isidentifier() else f"{value!r} * {unit}"
 
 
 def _is_count(variants: Variants, name: str) -> bool:
