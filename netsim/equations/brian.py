@@ -140,7 +140,7 @@ def integration_step(
     module = brian2()
     variable = module.core.variables.Variable
     variables = {
-        **module.core.functions.DEFAULT_FUNCTIONS,
+        **_unit_rules(),
         **module.core.functions.DEFAULT_CONSTANTS,
         **{name: variable(name) for name in slopes},
         **{name: variable(name, constant=True) for name in held},

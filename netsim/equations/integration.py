@@ -21,9 +21,7 @@ from netsim.equations.tree import (
     Param,
     add_all,
     call,
-    is_call,
     operands,
-    rewrite,
 )
 from netsim.errors import Place, SpecError
 
@@ -153,9 +151,7 @@ def _brian_step(
             held.append(names[node])
         return names.get(node)
 
-    texts = {
-        names[state]: spell(_for_sympy(slope, moving), name_of) for state, slope in slopes.items()
-    }
+    texts = {names[state]: spell(slope, name_of) for state, slope in slopes.items()}
     code = brian.integration_step(texts, held, method, place)
     scope = {name: plain(node) for node, name in names.items()} | {"dt": plain(dt)}
     stream = noise[0].name if noise else ""
@@ -168,19 +164,3 @@ def _brian_step(
 
 def _without_underscores(code: str) -> str:
     return re.sub(r"\b_", "tmp_", code)
-
-
-def _for_sympy(slope: Expr, moving: set[Expr]) -> Expr:
-    """The same slope in functions that Brian2 has."""
-
-    def replace(node: Expr) -> Expr:
-        match node if moving & {*operands(node)} else None:
-            case Call("maximum", (a, b)):
-                return Call("clip", (a, b, Num(math.inf)))
-            case Call("minimum", (a, b)):
-                return Call("clip", (a, Num(-math.inf), b))
-            case Call("where", (condition, yes, no)):
-                return call("!=", condition, 0) * yes + call("==", condition, 0) * no
-        return node
-
-    return rewrite(slope, replace, is_call)

@@ -52,7 +52,9 @@ def read_amount(raw: float | str, scope: Scope, place: Place, stream: str = "") 
     return Typed(Num(float(found[1]) * units[word][0]), units[word][1])
 
 
-def read_quantity(raw: float | str, parameters: Parameters, place: Place) -> Quantity:
+def read_quantity(raw: float | str | Quantity, parameters: Parameters, place: Place) -> Quantity:
+    if isinstance(raw, Quantity):
+        return raw
     found = read_amount(raw, Scope(parameter_names(parameters)), place)
     if not isinstance(found.expr, Num | Param):
         raise SpecError(place, f"'{raw}' is not a fixed number", "Use rand() in `initial`.")

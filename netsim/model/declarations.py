@@ -197,7 +197,9 @@ class Declarations:
             role = "learned"
         if var in self.sums or (equation.kind == "subexpression" and not held):
             return Variable(owner, equation, dim, kind, "derived", None, False)
-        storage: Storage = "real"
+        # Single precision stops counting at 2**24.
+        counts = kind == "integer" and self.spec.precision == "single"
+        storage: Storage = "double" if counts else "real"
         if var in self.bookkeeping:
             storage = "flag" if kind == "boolean" else "double"
         slot = Slot(owner, var.name, role == "transient", storage)

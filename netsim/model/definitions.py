@@ -181,7 +181,7 @@ class Definitions:
                 self.held[slot] = substitute(now[var], self.values)
             else:
                 self.values[var] = substitute(now[var], self.values)
-                self.values_at_start[var] = substitute(at_start[var], self.values_at_start)
+            self.values_at_start[var] = substitute(at_start[var], self.values_at_start)
 
     def _ordered(self, reads: Mapping[Var, Iterable[Var]]) -> list[Var]:
         """The keys, each after those that it reads."""

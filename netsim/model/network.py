@@ -13,15 +13,16 @@ from netsim.data import Dataset, open_dataset
 from netsim.data.dataset import Preparation
 from netsim.equations.quantities import read_seconds
 from netsim.equations.syntax import check_name
-from netsim.equations.tree import Param, operands
+from netsim.equations.tree import Expr, Param, operands
 from netsim.errors import Place, SpecError, suggest
 from netsim.model.building import build_group, build_synapses, rate_delay, read_shape
 from netsim.model.declarations import Declarations
 from netsim.model.definitions import Definitions
-from netsim.model.parts import Group, Part, Synapses, Variable
+from netsim.model.parts import Group, Handler, Part, Synapses, Variable
 from netsim.model.protocol import ProtocolReader
 from netsim.model.scopes import Scopes
 from netsim.model.stages import Run, Settle, Stage, StagePlan
+from netsim.model.statements import new_value
 from netsim.model.terms import SIDES, Side, Slot
 from netsim.model.writing import written_out
 from netsim.spec.loading import LoadedSpec
@@ -166,14 +167,8 @@ def _tells_learned_from_transient(stage: Stage) -> bool:
 
 def require_flags(network: Network) -> None:
     """Where a guess would be silently wrong, the user must say which variables are learned."""
-    accumulated = {
-        line.slot
-        for group in network.groups.values()
-        for handler in group.events.values()
-        for number, line in enumerate(handler)
-        if (line.operator != "=" or line.slot in operands(line.value))
-        and not any(earlier.slot is line.slot for earlier in handler[:number])
-    }
+    handlers = (it for group in network.groups.values() for it in group.events.values())
+    accumulated = {slot for handler in handlers for slot in _updated_from_themselves(handler)}
     for slot, item in network.stored.items():
         unclear = slot in accumulated or (item.owner in network.synapses and item.changes_itself)
         if unclear and not item.flags & {
@@ -187,3 +182,13 @@ def require_flags(network: Network) -> None:
                 f"'{item}' changes, and it is unclear whether a reset should wipe it",
                 "Flag it (learned) if training shapes it, or (transient) if trials start afresh.",
             )
+
+
+def _updated_from_themselves(handler: Handler) -> list[Slot]:
+    """Also by way of another variable that an earlier line assigned."""
+    origins: dict[Expr, set[Expr]] = {}
+    for line in handler:
+        origins[line.slot] = {
+            old for it in operands(new_value(line)) for old in origins.get(it, {it})
+        }
+    return [line.slot for line in handler if line.slot in origins[line.slot]]

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from netsim.data import Dataset
-from netsim.equations import brian
 from netsim.equations.quantities import (
     Parameters,
+    Quantity,
     read_count,
     read_in_unit,
     read_quantity,
@@ -21,11 +21,11 @@ from netsim.errors import Place, SpecError, suggest
 from netsim.model.declarations import stage_specs
 from netsim.model.definitions import Definitions
 from netsim.model.parts import Group, Part
-from netsim.model.settings import Settings
+from netsim.model.settings import Changes, Settings
 from netsim.model.stages import Probe, Stage, StagePlan, Sweep, Visit
 from netsim.model.statements import is_uniform
 from netsim.model.trials import TrialReader
-from netsim.spec.base import Amount, Keys
+from netsim.spec.base import Keys
 from netsim.spec.schema import Loop, Record, Span, StageSpec, listed
 
 MAX_SWEEP = 10_000
@@ -89,15 +89,15 @@ class ProtocolReader:
         values = tuple(self.settings.values(changes)[name].value for changes in settings)
         return StagePlan(keys, variants, Sweep(name, values), repeats)
 
-    def _spanned(self, span: Span, place: Place) -> list[Amount]:
+    def _spanned(self, span: Span, place: Place) -> list[Quantity]:
         known = self.loaded.parameters
         dim = read_quantity(span.stop, known, place).dim
         ends = (span.start, span.stop, span.step)
         start, stop, step = (read_in_unit(raw, dim, known, place) for raw in ends)
         count = math.floor(min((stop - start) / step + 1e-9, MAX_SWEEP)) + 1 if step else 0
-        return [f"{start + n * step!r} * {brian.unit_name(dim)}" for n in range(max(count, 0))]
+        return [Quantity(start + n * step, dim) for n in range(max(count, 0))]
 
-    def _stage(self, keys: tuple[str, ...], spec: StageSpec, changes: dict[str, Amount]) -> Stage:
+    def _stage(self, keys: tuple[str, ...], spec: StageSpec, changes: Changes) -> Stage:
         known, place = self.settings.values(changes), self.places(*keys)
         data, part, epoch = self._data(spec.data, self.places(*keys, "data"))
         trials = self._trials(keys, spec, epoch, known)

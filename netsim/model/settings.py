@@ -6,15 +6,14 @@ from functools import cached_property
 
 import networkx as nx
 
-from netsim.equations.brian import unit_name
-from netsim.equations.quantities import Parameters, read_quantity
+from netsim.equations.quantities import Parameters, Quantity, read_quantity
 from netsim.equations.syntax import NAME
 from netsim.errors import Place, SpecError, suggest
 from netsim.model.definitions import Definitions
 from netsim.spec.base import Amount
 from netsim.spec.loading import evaluate_parameters, require_same_units
 
-Changes = Mapping[str, Amount]
+Changes = Mapping[str, Amount | Quantity]
 
 
 class Settings:
@@ -22,7 +21,7 @@ class Settings:
         self.declared = definitions.declared
         self.loaded = definitions.declared.loaded
 
-    def amended(self, before: Changes, given: Changes, place: Place) -> dict[str, Amount]:
+    def amended(self, before: Changes, given: Changes, place: Place) -> Changes:
         """`before` with checked changes on top. Their expressions read the values before them."""
         changes, known = dict(before), self.values(before)
         for name, raw in given.items():
@@ -36,7 +35,7 @@ class Settings:
                 )
             found = read_quantity(raw, known, place)
             require_same_units({name: known[name]}, {name: found}, place)
-            changes[name] = f"{found.value!r} * {unit_name(found.dim)}"
+            changes[name] = found
         return changes
 
     def values(self, changes: Changes) -> Parameters:

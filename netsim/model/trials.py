@@ -116,6 +116,12 @@ class TrialReader:
         value = self.definitions.expand(
             group.name, require_unit(found, item.dim, f"'{item}'", place)
         )
+        if moving := [slot for slot in value.find(Slot) if slot.per_sample]:
+            raise SpecError(
+                place,
+                f"a presented value cannot depend on '{moving[0]}', which changes in a trial",
+                "Make it a subexpression, or assign it in an event.",
+            )
         single = {}
         for name in value.find(Name):
             field = fields[name.name]

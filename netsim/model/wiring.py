@@ -42,6 +42,17 @@ class Wiring:
         return self.count == self.sizes["pre"] * self.sizes["post"]
 
     @cached_property
+    def leaves_out(self) -> dict[Side, bool]:
+        """Whether some neuron on a side has no synapse."""
+        reached = np.zeros(self.sizes[opposite(self.outer)], dtype=bool)
+        if self.inner is not None:
+            reached[self.inner] = True
+        else:
+            for _, _, first, width, _ in self.blocks:
+                reached[first : first + width] = True
+        return {self.outer: not np.diff(self.starts).all(), opposite(self.outer): not reached.all()}
+
+    @cached_property
     def has_one_per_row(self) -> bool:
         return self.inner is not None and bool((np.diff(self.starts) == 1).all())
 

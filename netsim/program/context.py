@@ -1,17 +1,18 @@
 """What holds at one point of a trial, and what that does to the model's lines."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
-from netsim.equations.tree import Expr, Random, operands, rewrite
+from netsim.equations.functions import COMPARISONS
+from netsim.equations.tree import Call, Expr, Random, is_call, operands, rewrite
 from netsim.errors import SpecError
 from netsim.model.definitions import rebind
 from netsim.model.network import Network
 from netsim.model.parts import Handler, Line
 from netsim.model.stages import Values
 from netsim.model.statements import new_value
-from netsim.model.terms import Average, Slot, is_per_sample
-from netsim.program.ops import Assign, Ops, assign
+from netsim.model.terms import At, Average, Kept, Reduction, Slot, is_per_sample, on_side
+from netsim.program.ops import Assign, assign
 
 
 @dataclass(frozen=True)
@@ -20,8 +21,7 @@ class Context:
     batched: bool
     learn: bool
     parameters: Values
-    clamped: Mapping[Slot, Ops] = field(default_factory=dict)
-    """Each presented variable, with what renews its value at every step."""
+    clamped: Collection[Slot] = ()
     occasion: int = 0
     """Tells apart the random draws of one handler that is emitted twice."""
 
@@ -31,7 +31,7 @@ class Context:
                 type(node)(f"{node.stream}@{self.occasion}") if isinstance(node, Random) else node
             )
 
-        return rewrite(rebind(expr, self.parameters), retag)
+        return rewrite(rebind(expr, self.parameters), lambda node: _tie_exactly(retag(node)))
 
     def is_learned(self, slot: Slot) -> bool:
         return slot in self.network.stored and self.network.stored[slot].role == "learned"
@@ -59,9 +59,26 @@ class Context:
         return ops
 
 
+def _tie_exactly(node: Expr) -> Expr:
+    """In `x == max(x)` both sides must read one stored x: worked out twice, it may round apart."""
+    if not (isinstance(node, Call) and node.function in COMPARISONS):
+        return node
+    for extreme in node.arguments:
+        side = extreme.side if isinstance(extreme, At) else None
+        found = extreme.term if isinstance(extreme, At) else extreme
+        if isinstance(found, Reduction) and is_call(found.term):
+            kept = Kept(found.term, found.owner)
+            pairs = {found.term: kept, found: found.rebuilt((kept,))}
+            if side:
+                pairs = {on_side(old, side): on_side(new, side) for old, new in pairs.items()}
+            if pairs.keys() == set(node.arguments):
+                return node.rebuilt(tuple(pairs[it] for it in node.arguments))
+    return node
+
+
 def ambiguous_in_batch(line: Line) -> SpecError:
     return SpecError(
         line.place,
         f"in a batch, each sample would make something else of the learned '{line.slot}' here",
-        "Write the change with += or -=, or use `batch: 1`.",
+        "Write the change with += or -=, to a variable that is no integer; or use `batch: 1`.",
     )

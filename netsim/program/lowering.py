@@ -3,17 +3,17 @@
 import math
 from dataclasses import replace
 
-from netsim.equations.quantities import whole_steps
-from netsim.equations.tree import ZERO, Expr, Name, Num, Param, call, operands, substitute
+from netsim.equations.tree import ZERO, Expr, Num, Param, call
 from netsim.model import stages
 from netsim.model.network import Network
 from netsim.model.parts import Handler
 from netsim.model.stages import Stage
-from netsim.model.terms import TIME, Kept, Past, Slot, Var
+from netsim.model.terms import Kept, Past, Slot, Var
 from netsim.program import ops
 from netsim.program.advancing import advance
 from netsim.program.context import Context
 from netsim.program.ops import Block, Op, Program, Repeat, Together, When, assign
+from netsim.program.presenting import Presentation
 from netsim.program.spiking import recover, spike
 
 CHECK_EVERY = 32
@@ -65,6 +65,7 @@ class _Lowering:
         self.lines = delay_lines(network)
         self.blocks: list[Block] = []
         self.pending: list[Op] = []
+        self.presented: dict[Slot, Presentation] = {}
         self.elapsed = 0
 
     def program(self, first: bool) -> Program:
@@ -75,12 +76,12 @@ class _Lowering:
         ]
         answered = False
         for number, step in enumerate(self.stage.steps):
-            self.context = replace(self.context, occasion=number)
+            self.context = replace(self.context, occasion=number, clamped=frozenset(self.presented))
             if not answered and number > max(runs, default=-1) and self._learns(step):
-                self.pending += self._records("final")
+                self.pending += self._answer()
                 answered = True
             self._add(step)
-        self.pending += [] if answered else self._records("final")
+        self.pending += [] if answered else self._answer()
         self._close([*self._checks(in_step=False), ops.Finish(self.stage.learn)])
         return Program(self.stage, start, tuple(self.blocks), Block(tuple(self._wind_up())))
 
@@ -95,10 +96,11 @@ class _Lowering:
             case stages.Set(parameters):
                 self.context = replace(context, parameters=parameters)
             case stages.Present(values):
-                self._present(dict(values))
+                for slot, value in values.items():
+                    self.presented[slot] = Presentation(slot, value, self.stage, self.elapsed)
+                    self.pending += self.presented[slot].ops(context)
             case stages.Release(slots):
-                clamped = {slot: it for slot, it in context.clamped.items() if slot not in slots}
-                self.context = replace(context, clamped=clamped)
+                self.presented = {s: it for s, it in self.presented.items() if s not in slots}
                 self.pending += self._let_go(list(slots))
             case stages.Emit(event):
                 self.pending += self._hold() if not self.elapsed else []
@@ -155,36 +157,20 @@ class _Lowering:
         presented = [
             s for it in self.stage.steps if isinstance(it, stages.Present) for s in it.values
         ]
-        context = replace(self.context, clamped={}, parameters=self.stage.parameters)
+        context = replace(self.context, clamped=(), parameters=self.stage.parameters)
         catching_up = [synapses.catch_up for synapses in self.network.synapses.values()]
         return [self._emit(context, catching_up), *self._let_go(presented)]
 
-    def _present(self, values: dict[Slot, Expr]) -> None:
-        clamped = dict(self.context.clamped)
-        for slot, given in values.items():
-            value = self.context.bound(given)
-            loads = {name: self._load(name, slot, value) for name in value.find(Name)}
-            value = substitute(value, {name: load.target for name, load in loads.items()})
-            steps: list[Op] = [
-                *loads.values(),
-                *([assign(slot, value)] if value is not slot else []),
-            ]
-            timed = TIME in operands(value) or any(load.frame_steps for load in loads.values())
-            clamped[slot] = tuple(steps) if timed else ()
-            self.pending += steps
-        self.context = replace(self.context, clamped=clamped)
-
-    def _load(self, name: Name, slot: Slot, value: Expr) -> ops.Load:
-        assert self.stage.data
-        duration = self.network.datasets[self.stage.data].fields[name.name].frame_duration
-        frame_steps = whole_steps(duration or 0, self.network.dt.value, self.stage.place)
-        target = slot if value is name else Slot(slot.owner, f"field {name.name}", True, "real")
-        return ops.Load(target, name.name, frame_steps, self.elapsed)
-
-    def _hold(self, context: Context | None = None) -> list[Op]:
+    def _hold(self) -> list[Op]:
         """Fill the (constant over dt) subexpressions, each after those that it reads."""
-        held = self.network.definitions.held
-        return [assign(slot, (context or self.context).bound(it)) for slot, it in held.items()]
+        # Within one step they always draw the same random numbers.
+        context = replace(self.context, occasion=-1)
+        return [
+            assign(slot, context.bound(it)) for slot, it in self.network.definitions.held.items()
+        ]
+
+    def _answer(self) -> list[Op]:
+        return [*([] if self.elapsed else self._hold()), *self._records("final")]
 
     def _records(self, kind: str) -> list[Op]:
         by_pace: dict[tuple[int, int], list[Op]] = {}
@@ -216,9 +202,9 @@ class _Lowering:
 
     def _opening(self, context: Context) -> list[Op]:
         """What a step does before anything moves."""
-        renewals = [op for renewal in context.clamped.values() for op in renewal]
+        renewals = [op for it in self.presented.values() for op in it.renewal(context)]
         observe = [*self._records("trace"), *self._remember(context, throughout=False)]
-        return [*renewals, *self._hold(context), *observe]
+        return [*renewals, *self._hold(), *observe]
 
     def _stepping(self, context: Context, steps: int, body: list[Op]) -> tuple[Op, ...]:
         checks = [op for op in self._checks(in_step=True) if context.may_change(op.values[0])]  # type: ignore[arg-type]

@@ -81,7 +81,6 @@ def chosen_seed(network: Network, seed: int | None) -> int:
 
 
 def complete(runner: Runner, progress: bool) -> Result:
-    runner.executor()  # Compiling first keeps it out of the estimate of the time left.
     try:
         with advancing(runner, progress) as advance:
             while not runner.finished:

@@ -4,7 +4,7 @@ import contextlib
 import sys
 from collections.abc import Callable, Iterator
 
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from netsim.running.runner import Runner
 
@@ -19,6 +19,9 @@ def advancing(runner: Runner, shown: bool) -> Iterator[Callable[[], None]]:
     with tqdm(total=1.0, initial=runner.progress, disable=not shown, **options) as bar:
 
         def advance() -> None:
+            if runner.position.block == 0:
+                runner.make_ready()
+                bar.unpause()  # Compiling says nothing about the time left.
             bar.set_description_str(runner.visits[runner.position.visit].name, refresh=False)
             runner.advance()
             bar.update(min(runner.progress, 1.0) - bar.n)

@@ -183,7 +183,9 @@ class _Reader:
         if isinstance(value, brian.brian2().Quantity) and not value.is_dimensionless:
             if value.ndim:
                 return self.from_python(list(value), depth + 1)
-            return Entry(f"{float(value)!r} * {brian.unit_name(value.dim)}")
+            # With no star, a unit of one word cannot be hidden by a parameter of its name.
+            unit = brian.unit_name(value.dim)
+            return Entry(f"{float(value)!r} {unit if unit.isalpha() else f'* {unit}'}")
         if hasattr(value, "__array__") and np.asarray(value).dtype.kind in "biuf":
             array = np.asarray(value)
             return Entry(array if array.ndim else array.item())

@@ -59,7 +59,9 @@ def load_spec(source: Source | Entry, changes: Mapping[str, Any]) -> LoadedSpec:
     return LoadedSpec(name, spec, places, parameters, frozenset(templates.used))
 
 
-def evaluate_parameters(written: Mapping[str, Amount], places: Places) -> dict[str, Quantity]:
+def evaluate_parameters(
+    written: Mapping[str, Amount | Quantity], places: Places
+) -> dict[str, Quantity]:
     values: dict[str, Quantity] = {}
     for name, raw in written.items():
         check_variable_name(name, places("parameters", name))

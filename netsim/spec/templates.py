@@ -89,7 +89,8 @@ class Templates:
                 return self.choices[word]
             if hole[1] and word not in self.parameters and word not in counters:
                 return hole[0]
-            return str(self._count(word, counters, entry))
+            count = self._count(word, counters, entry)
+            return str(count) if count >= 0 else f"({count})"
 
         return _HOLE.sub(replace, text)
 

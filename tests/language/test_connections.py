@@ -99,3 +99,14 @@ def test_initial_values_from_a_file_and_from_an_earlier_run(tmp_path):
     np.testing.assert_array_equal(first.state["S.w"], weights)
     first.save(tmp_path / "run")
     np.testing.assert_array_equal(matrix(3, 2, "all", w={"file": str(tmp_path / "run")}), weights)
+
+
+@pytest.mark.parametrize(("divisor", "expected"), [("N_incoming", 1), ("N_outgoing", 2)])
+def test_a_neuron_without_synapses_divides_nothing_by_zero(divisor, expected, engine):
+    spec = pair(3, 2, {"where": "i < 2 and j == 0"})
+    spec["groups"]["a"]["equations"] = "dr/dt = 0 / ms : 1"
+    spec["groups"]["a"]["initial"] = {"r": 1}
+    spec["groups"]["b"]["equations"] = "dx/dt = drive / (2*ms) : 1\ndrive : 1"
+    spec["synapses"]["S"]["equations"] = f"w : 1\ndrive_post = w * r_pre / {divisor} : 1 (summed)"
+    spec["protocol"]["go"] = {"trial": [{"run": "2 ms"}]}
+    np.testing.assert_allclose(run(spec, engine).state["b.x"], [expected, 0])

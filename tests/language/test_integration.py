@@ -90,3 +90,10 @@ def test_weights_that_blow_up_are_named(engine):
     }
     with pytest.raises(netsim.DivergedError, match=r"'S.w'"):
         run(spec, engine)
+
+
+@pytest.mark.parametrize("method", ["rk4", "heun"])
+def test_the_branch_not_taken_does_not_count(method, engine):
+    slope = "where(x > 0, log(x), 1) + maximum(x, 0)"
+    spec = cell(f"dx/dt = ({slope}) / second : 1", "3 ms", method=method, initial={"x": -1})
+    assert run(spec, engine).state["a.x"].item() == pytest.approx(-0.997)

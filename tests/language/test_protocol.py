@@ -163,3 +163,48 @@ def test_lines_that_a_batch_makes_ambiguous(line):
     spec["protocol"]["go"]["batch"] = 2
     with pytest.raises(netsim.SpecError, match=r"batch.*\+="):
         netsim.load(spec)
+
+
+def test_a_parameter_may_have_the_name_of_its_unit():
+    spec = cell("y = amp / nA : 1", parameters={"amp": "1 nA", "volt": 3})
+    sweep = {"amp": {"from": "1 nA", "to": "3 nA", "step": "1 nA"}}
+    spec["protocol"]["go"] = {"sweep": sweep, "record": {"final": "a.y"}}
+    np.testing.assert_allclose(run(spec)["go"].final["a.y"].values.ravel(), [1, 2, 3])
+
+
+def test_held_subexpressions_have_their_value_before_any_step(engine):
+    spec = cell("r = 3 + sample : 1 (constant over dt)\nv : 1", initial={"v": "r"})
+    spec["protocol"]["go"] = {"trials": 2, "record": {"final": ["a.r", "a.v"]}}
+    final = run(spec, engine)["go"].final
+    assert (final["a.r"].values.tolist(), final["a.v"].values.tolist()) == ([[3], [4]], [[3], [3]])
+
+
+def test_a_presented_value_that_follows_time_also_follows_set(engine):
+    spec = cell("u : 1", dt="1 ms", parameters={"gain": 1})
+    spec["protocol"]["go"] = {
+        "present": {"a.u": "gain * sum(1 + t / ms)"},
+        "trial": [{"run": "2 ms"}, {"set": {"gain": 10}}, {"run": "2 ms"}],
+        "record": {"trace": "a.u"},
+    }
+    np.testing.assert_allclose(run(spec, engine)["go"].trace["a.u"].values.ravel(), [1, 2, 30, 40])
+
+
+def test_presented_values_cannot_depend_on_their_order():
+    spec = cell("u : 1\nv : 1")
+    spec["protocol"]["go"]["present"] = {"a.v": "2 * u", "a.u": 1}
+    with pytest.raises(netsim.SpecError, match=r"cannot depend on 'a\.u'"):
+        netsim.load(spec)
+
+
+def test_a_count_kept_by_way_of_another_variable_needs_a_flag():
+    spec = cell("b : 1\nstep : 1", events={"learn": "step = b + 1\nb = step"})
+    spec["protocol"]["go"] = {"trials": 2, "trial": [{"emit": "learn"}]}
+    with pytest.raises(netsim.SpecError, match=r"'a\.b'.*\(learned\)"):
+        netsim.load(spec)
+
+
+def test_single_precision_has_a_winner_and_goes_on_counting(engine):
+    equations = "y = (i + 0.3) * (1 + t / second) / 7 : 1\nwins : integer"
+    counting = {"every_step": "wins += y == max(y)", "initial": {"wins": 2**24}}
+    spec = cell(equations, "5 ms", size=3, precision="single", **counting)
+    assert (run(spec, engine).state["a.wins"] - 2**24).values.tolist() == [0, 0, 50]

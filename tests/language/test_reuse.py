@@ -97,3 +97,8 @@ def test_the_schema_accepts_the_shipped_networks_and_not_a_misspelt_key():
     for path in shipped().values():
         validator.validate(read_file(path).plain())
     assert not validator.is_valid({"groups": {"a": {"size": 1, "intial": {}}}})
+
+
+def test_a_negative_counter_is_one_number():
+    spec = "groups: {a: {size: 1, equations: 'y = $(1 - 2)**2 : 1'}}\nprotocol: {go: {}}"
+    assert run(spec).state["a.y"].item() == 1

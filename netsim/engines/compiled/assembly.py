@@ -8,6 +8,7 @@ import numpy as np
 from netsim.engines.compiled.kernels import control, matrices, moving
 from netsim.engines.compiled.kernels.kernel import Node
 from netsim.engines.compiled.kernels.loops import LoopWriter, write_reduction, write_watch
+from netsim.engines.compiled.kernels.panels import Panels
 from netsim.engines.compiled.kernels.spikes import SpikeWriter
 from netsim.engines.compiled.layout import Layout
 from netsim.engines.compiled.passes.dividing import ByRows, BySamples
@@ -16,6 +17,7 @@ from netsim.engines.compiled.passes.fusing import (
     Loop,
     MatrixChain,
     MatrixMean,
+    MatrixPacking,
     MatrixPadding,
     MatrixSum,
     needed_slots,
@@ -23,7 +25,7 @@ from netsim.engines.compiled.passes.fusing import (
 from netsim.engines.compiled.team import Team
 from netsim.equations.tree import Expr
 from netsim.model.memory import aligned_zeros
-from netsim.model.terms import Past, Slot, opposite
+from netsim.model.terms import Past, Side, Slot, opposite
 from netsim.program import counters as c
 from netsim.program import ops
 from netsim.program.ops import Op, Ops, Program
@@ -121,6 +123,11 @@ class Assembler:
     def _matrix_sum(self, op: MatrixSum) -> list[Node]:
         total = op.store
         assert isinstance(total, ops.Sum)
+        if op.packed:
+            panels = self._panels(total.owner, total.side)
+            packed = self.workspace.array(op.packed, panels.size)
+            signal, target = self._array(op.signal), self._array(total.target)
+            return [panels.multiply(target, signal, packed, self.team.size)]
         wiring = self.layout.wiring(total.owner)
         size, senders = wiring.sizes[total.side], wiring.sizes[opposite(total.side)]
         arrays = (self._array(total.target), size, self._array(op.signal), senders)
@@ -131,6 +138,17 @@ class Assembler:
             lists = np.zeros((self.team.size, senders + 16), np.int64)
             node = matrices.active_sum(node, *arrays, *matrix, lists)
         return [node]
+
+    def _panels(self, name: str, side: Side) -> Panels:
+        sizes, modules = self.layout.wiring(name).sizes, self.layout.modules(name)
+        return Panels(modules, sizes[opposite(side)] // modules, sizes[side] // modules, self.real)
+
+    @nodes.register
+    def _matrix_packing(self, op: MatrixPacking) -> list[Node]:
+        panels = self._panels(op.store.owner, op.side)
+        packed = self.workspace.array(op.store.target, panels.size)
+        by_sender = self.layout.wiring(op.store.owner).outer != op.side
+        return [panels.pack(packed, self._array(op.store.value), by_sender)]
 
     @nodes.register
     def _matrix_mean(self, op: MatrixMean) -> list[Node]:

@@ -12,6 +12,7 @@ from netsim.engines.compiled.passes.fusing import (
     Loop,
     Matrices,
     MatrixChain,
+    MatrixPacking,
     MatrixPadding,
     MatrixSum,
 )
@@ -123,6 +124,8 @@ def _action(op: Op, layout: Layout) -> str:
         return f"on_{op.side}, only for the synapses that a spike reaches"
     if isinstance(op, MatrixChain):
         return "the linear path through the held weights is folded into one matrix"
+    if isinstance(op, MatrixPacking):
+        return "the held weights are rearranged for the steps to come"
     if isinstance(op, MatrixPadding):
         return "the held weights are copied into a full matrix, with zeros for absent synapses"
     if isinstance(op, MatrixSum):

@@ -14,13 +14,13 @@ from numba import types
 from numba.core.ccallback import CFunc
 from numba.extending import register_jitable
 
-from netsim.engines.compiled.kernels import context, intrinsics, maths
+from netsim.engines.compiled.kernels import context, intrinsics, lanes, maths
 from netsim.engines.compiled.kernels.cache import CachedKernel
 from netsim.equations import random
 from netsim.program import counters
 
 _SIGNATURE = types.void(types.CPointer(types.int64), types.CPointer(types.int64))
-_HELPERS = (counters, context, random, intrinsics, maths)
+_HELPERS = (counters, context, random, intrinsics, lanes, maths)
 
 
 def cache_folder() -> Path:
@@ -36,6 +36,7 @@ def _namespace() -> dict[str, Any]:
     modules = {"c": counters, "share": context, "random": random, "maths": maths}
     return {
         **vars(intrinsics),
+        **vars(lanes),
         **maths.FUNCTIONS,
         **modules,
         "math": math,

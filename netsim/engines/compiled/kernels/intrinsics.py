@@ -17,7 +17,7 @@ WITHOUT_DENORMALS = 0x1F80 | 0x8040
 PLAIN, TRANSPOSED = ord("N"), ord("T")
 
 
-def _primitive(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
+def primitive(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
     """Makes an intrinsic of `emit(builder, LLVM result type, *arguments)`."""
 
     def define(emit: Callable[..., Any]) -> Any:
@@ -44,7 +44,7 @@ def _unpacked(arguments: tuple[Any, ...]) -> Any:
 
 
 def _pointer_to(element: Any) -> Any:
-    return _primitive(lambda _: types.CPointer(element))(
+    return primitive(lambda _: types.CPointer(element))(
         lambda builder, kind, address: builder.inttoptr(address, kind)
     )
 
@@ -56,24 +56,24 @@ _SAME_WIDTH = {types.float64: types.int64, types.float32: types.int32}
 _SAME_WIDTH |= {integer: real for real, integer in _SAME_WIDTH.items()}
 
 
-@_primitive(lambda value: _SAME_WIDTH[value])
+@primitive(lambda value: _SAME_WIDTH[value])
 def reinterpret(builder: Any, kind: Any, value: Any) -> Any:
     """A float's bits as an integer, or the reverse."""
     return builder.bitcast(value, kind)
 
 
-@_primitive(lambda pointer, offset: pointer)
+@primitive(lambda pointer, offset: pointer)
 def shifted(builder: Any, kind: Any, pointer: Any, offset: Any) -> Any:
     return builder.gep(pointer, [offset])
 
 
-@_primitive(lambda condition, yes, no: yes)
+@primitive(lambda condition, yes, no: yes)
 def select(builder: Any, kind: Any, condition: Any, yes: Any, no: Any) -> Any:
     """A choice with no branch, between two values of one type."""
     return builder.select(condition, yes, no)
 
 
-@_primitive(lambda value: value)
+@primitive(lambda value: value)
 def trailing_zeros(builder: Any, kind: Any, value: Any) -> Any:
     return builder.cttz(value, cgutils.true_bit)
 
@@ -83,19 +83,19 @@ def _call(builder: Any, address: Any, arguments: list[Any]) -> None:
     builder.call(builder.inttoptr(address, kind.as_pointer()), arguments)
 
 
-@_primitive(lambda *_: types.void)
+@primitive(lambda *_: types.void)
 def invoke(builder: Any, kind: Any, address: Any, context: Any) -> None:
     """Run the kernel whose arguments lie at `address`; the first of them is its code."""
     arguments = builder.inttoptr(address, _INT.as_pointer())
     _call(builder, builder.load(arguments), [arguments, context])
 
 
-@_primitive(lambda *_: types.void)
+@primitive(lambda *_: types.void)
 def call_plain(builder: Any, kind: Any, address: Any) -> None:
     _call(builder, address, [])
 
 
-@_primitive(lambda *_: types.void)
+@primitive(lambda *_: types.void)
 def call_fortran(builder: Any, kind: Any, address: Any, *arguments: Any) -> None:
     """Numbers go by reference. Little-endian, a 64-bit integer also reads as a shorter one."""
     pointers = [
@@ -105,18 +105,18 @@ def call_fortran(builder: Any, kind: Any, address: Any, *arguments: Any) -> None
     _call(builder, address, pointers)
 
 
-@_primitive(lambda *_: types.int64)
+@primitive(lambda *_: types.int64)
 def acquire(builder: Any, kind: Any, pointer: Any, index: Any) -> Any:
     return builder.load_atomic(builder.gep(pointer, [index]), "acquire", 8)
 
 
-@_primitive(lambda *_: types.int64)
+@primitive(lambda *_: types.int64)
 def raise_to(builder: Any, kind: Any, pointer: Any, index: Any, value: Any) -> Any:
     """Atomically make an entry at least `value`, and return what it was."""
     return builder.atomic_rmw("max", builder.gep(pointer, [index]), value, "acq_rel")
 
 
-@_primitive(lambda _: types.int64)
+@primitive(lambda _: types.int64)
 def swap_float_mode(builder: Any, kind: Any, mode: Any) -> Any:
     """Set x86's floating-point mode and return the old one. Other processors need no change."""
     if not _IS_X86:

@@ -16,8 +16,8 @@ MIN_THREADED_WORK = 150_000
 SLOW_FUNCTION_WORK = 12
 ROW_TILE_BYTES = 16_384
 SAMPLE_TILE_BYTES = 200_000
-# BLAS repacks the weights for each call, which takes about this many samples to pay off.
-BLAS_SAMPLES = 32
+# A thread needs about this many samples to make up for reading all the weights, or repacking them.
+PACKED_SAMPLES, BLAS_SAMPLES = 12, 128
 CACHE_BYTES = 400_000
 MAX_REGION = 16
 _FAST = {
@@ -101,10 +101,11 @@ class _Divider:
         products = [op for op in block.body if isinstance(op, MatrixSum)]
         held = sum(layout.size(it.owner) for it in {op.weights for op in products}) * itemsize
         skips = self.tiling and any(op.skips_silent for op in products)
-        if not skips and held > CACHE_BYTES and layout.batch < BLAS_SAMPLES * self.threads:
+        enough = PACKED_SAMPLES if all(op.packed for op in products) else BLAS_SAMPLES
+        if not skips and held > CACHE_BYTES and layout.batch < enough * self.threads:
             return None
         each = sum(layout.size(it.owner) for it in set(written)) * itemsize
-        tile = max(SAMPLE_TILE_BYTES // max(each, 1), 4 * BLAS_SAMPLES if products else 1)
+        tile = max(SAMPLE_TILE_BYTES // max(each, 1), BLAS_SAMPLES if products else 1)
         if block.idle is not None and not products:
             tile = 1  # Each then stops as soon as it has settled.
         tile = tile if self.tiling else layout.batch

@@ -7,7 +7,7 @@ from netsim.engines.compiled.layout import Layout
 from netsim.engines.compiled.passes.folding import Chain, may_be_silent, weights_and_signal
 from netsim.engines.compiled.passes.padding import Padded
 from netsim.equations.tree import Call, Expr
-from netsim.model.terms import At, Slot
+from netsim.model.terms import At, Side, Slot
 from netsim.program import ops
 from netsim.program.ops import Block, Op, Ops, Program, Repeat, Store, each_op
 
@@ -16,6 +16,8 @@ MIN_BLAS_WORK = 2000
 # Longer loops run out of registers, and LLVM gives up on vectorising them.
 MAX_FUSED = 12
 LOOK_BACK = 40
+MIN_PACKED_STEPS = 4
+MAX_PACKED_VALUES = 20_000_000
 # These have no effect beyond the slots that they declare, so others may move past them.
 _TRANSPARENT = (Store, ops.Load, ops.Record, ops.Check)
 
@@ -44,6 +46,8 @@ class MatrixSum(Matrices):
     weights: Slot
     signal: Slot
     skips_silent: bool
+    packed: Slot | None = None
+    """The weights rearranged for this sum, if they are."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,11 @@ class MatrixPadding(Matrices):
     pass
 
 
+@dataclass(frozen=True)
+class MatrixPacking(Matrices):
+    side: Side
+
+
 def fuse(program: Program, layout: Layout, without: Collection[str]) -> Program:
     all_ops = each_op((*program.prepare, *program.blocks))
     definitions = {op.target: op.value for op in all_ops if isinstance(op, ops.Assign)}
@@ -76,10 +85,26 @@ class _Fuser:
     definitions: Mapping[Slot, Expr]
 
     def block(self, block: Block) -> Block:
-        if isinstance(block, Repeat):
-            idle = block.idle and self.sequence(block.idle)
-            block = replace(block, prepare=self.sequence(block.prepare), idle=idle)
-        return replace(block, body=self.sequence(block.body))
+        block = replace(block, body=self.sequence(block.body))
+        if not isinstance(block, Repeat):
+            return block
+        idle = block.idle and self.sequence(block.idle)
+        return self._packed(replace(block, prepare=self.sequence(block.prepare), idle=idle))
+
+    def _packed(self, block: Repeat) -> Repeat:
+        """Rearrange held weights once, ahead of the steps that sum over them."""
+        if "pack" in self.without or block.steps < MIN_PACKED_STEPS or self.layout.batch == 1:
+            return block
+        changing, packings, body = set(block.writes), dict[Op, None](), list(block.body)
+        for number, op in enumerate(body):
+            if isinstance(op, MatrixSum) and not op.skips_silent and op.weights not in changing:
+                name, total = op.weights.owner, op.store
+                assert isinstance(total, ops.Sum)
+                if self.layout.modules(name) and self.layout.size(name) <= MAX_PACKED_VALUES:
+                    packed = Slot(name, f"{op.weights.name} packed for {total.side}", False, "real")
+                    packings[MatrixPacking((ops.assign(packed, op.weights),), total.side)] = None
+                    body[number] = replace(op, packed=packed)
+        return replace(block, body=tuple(body), prepare=(*block.prepare, *packings))
 
     def sequence(self, given: Ops) -> Ops:
         done: list[Op] = []

@@ -18,6 +18,7 @@ PASSES = (
     "reuse",
     "invert",
     "blas",
+    "pack",
     "skip",
     "fuse",
     "tile",

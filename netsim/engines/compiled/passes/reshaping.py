@@ -38,6 +38,7 @@ from netsim.program import ops
 from netsim.program.ops import Block, Op, Program, Repeat
 
 _CHEAP = {"+", "-", "*", "neg"}
+_PARTIAL = {"/", "**", "//", "%", "log", "log10", "log1p", "sqrt", "arcsin", "arccos"}
 
 
 def reshape(program: Program, layout: Layout, without: Collection[str]) -> Program:
@@ -177,10 +178,19 @@ class _Reshaper:
             signal = add_all(
                 it.side(other) * (it.scalar if len(alike) > 1 else ONE) for it in alike
             )
-            found += self._weighted(name, side, weights, off_side(signal)) * (
-                off_side(receiving) * scale
-            )
+            total = self._weighted(name, side, weights, self._if_connected(signal, name, other))
+            found += total * (self._if_connected(receiving, name, side) * scale)
         return found
+
+    def _if_connected(self, part: Expr, name: str, side: Side) -> Expr:
+        """One side's part of a term, which may be infinite where no synapse would have read it."""
+        part = off_side(part)
+        risky = any(
+            isinstance(it, Call) and it.function in _PARTIAL for it in walk([part], is_call)
+        )
+        if risky and self.layout.wiring(name).leaves_out[side]:
+            return call("where", Total(ONE, name, side), part, 0)
+        return part
 
     def _weighted(self, name: str, side: Side, weights: Expr, signal: Expr) -> Expr:
         """The sum of weights times a signal from the other side."""
