@@ -6,6 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import ClassVar
 
+from netsim.equations.tree import Expr
 from netsim.errors import Place, SpecError, suggest
 from netsim.program import counters
 from netsim.program.ops import Program, Repeat
@@ -32,6 +33,11 @@ class Executor(ABC):
 
     def __init__(self, program: Program, workspace: Workspace, tuning: Tuning) -> None:
         self.program, self.workspace, self.tuning = program, workspace, tuning
+
+    @staticmethod
+    def share_of_batch_cost(term: Expr) -> float:
+        """What a batch's sum of this term over dense synapses costs, next to a plain loop's."""
+        return 1
 
     def compile(self, what: int | str) -> None:  # noqa: B027 (only some engines compile)
         """Do ahead the slow part of a first call: "prepare", "trials", or a block's number."""

@@ -18,7 +18,9 @@ def advance(context: Context, settling: bool) -> list[Op]:
     joint: Slopes = {}
     news: Slopes = {}
     for part in network.parts.values():
-        slopes = {s: context.bound(it) for s, it in part.slopes.items() if context.may_change(s)}
+        # An object's own method would take a stored value for an input, and hold it.
+        free = {slot: it for slot, it in part.slopes.items() if context.may_change(slot)}
+        slopes = {slot: context.bound(it, store_ties=not part.method) for slot, it in free.items()}
         method, noisy = part.method or shared_method, bool(noise_terms(dict(slopes.items())))
         if noisy and not part.method and method in ("rk2", "rk4"):
             cause = f"'{part.name}' has noise, which {method} cannot integrate"

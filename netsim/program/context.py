@@ -25,13 +25,14 @@ class Context:
     occasion: int = 0
     """Tells apart the random draws of one handler that is emitted twice."""
 
-    def bound(self, expr: Expr) -> Expr:
+    def bound(self, expr: Expr, store_ties: bool = True) -> Expr:
         def retag(node: Expr) -> Expr:
             return (
                 type(node)(f"{node.stream}@{self.occasion}") if isinstance(node, Random) else node
             )
 
-        return rewrite(rebind(expr, self.parameters), lambda node: _tie_exactly(retag(node)))
+        expr = rewrite(rebind(expr, self.parameters), retag)
+        return rewrite(expr, _tie_exactly) if store_ties else expr
 
     def is_learned(self, slot: Slot) -> bool:
         return slot in self.network.stored and self.network.stored[slot].role == "learned"
@@ -61,12 +62,16 @@ class Context:
 
 def _tie_exactly(node: Expr) -> Expr:
     """In `x == max(x)` both sides must read one stored x: worked out twice, it may round apart."""
-    if not (isinstance(node, Call) and node.function in COMPARISONS):
+    if not (isinstance(node, Call) and node.function in (*COMPARISONS, "-")):
         return node
     for extreme in node.arguments:
         side = extreme.side if isinstance(extreme, At) else None
         found = extreme.term if isinstance(extreme, At) else extreme
-        if isinstance(found, Reduction) and is_call(found.term):
+        if (
+            isinstance(found, Reduction)
+            and found.function in ("max", "min")
+            and is_call(found.term)
+        ):
             kept = Kept(found.term, found.owner)
             pairs = {found.term: kept, found: found.rebuilt((kept,))}
             if side:

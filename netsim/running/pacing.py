@@ -18,6 +18,7 @@ SPIKE_BUFFER_BYTES = 1_000_000_000
 # What a step's spikes are assumed to cost, as a share of going through all synapses. That is a
 # network in a seizure, so that Ctrl-C is answered in time there too.
 ACTIVE_SHARE = 0.1
+MIN_PRODUCT_BATCH = 8
 
 
 @dataclass(frozen=True)
@@ -70,5 +71,8 @@ def _seconds(block: Block, program: Program, instance: Instance, engine: type[Ex
             over: dict[Wrapper, str] = {it: it.synapses for it in value.find(Total)}
             over |= {it: it.owner for it in value.find(Average)}
             for node, part in over.items():
-                add(node, part, Slot("", "", is_per_sample(node.term), "real"))
+                is_dense = part in instance.network.synapses and instance.wiring(part).inner is None
+                is_product = is_dense and program.stage.batch >= MIN_PRODUCT_BATCH
+                share = engine.share_of_batch_cost(node.term) if is_product else 1
+                add(node, part, Slot("", "", is_per_sample(node.term), "real"), share)
     return (len(loops) + 1) * engine.OVERHEAD + sum(loops.values()) * engine.PER_VALUE

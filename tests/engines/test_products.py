@@ -1,9 +1,12 @@
 """A batch's sums against NumPy, at sizes that leave remainders in every kernel."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import netsim
+from netsim.model.instance import Instance
 
 
 @pytest.mark.parametrize("precision", ["single", "double"])
@@ -53,3 +56,19 @@ def test_a_tied_loop(modules, sources, targets, batch, threads, rate, precision)
     np.testing.assert_allclose(
         result["go"].final["a.x"], x, atol=1e-4 if precision == "single" else 1e-12
     )
+
+
+def test_learning_at_every_step_while_most_sources_are_silent():
+    spec = Path(__file__).parents[2] / "benchmarks/specs/tied_loop.yaml"
+    sizes = {"inputs": 101, "causes": 203, "lam": 0.3, "tau_w": "100 ms", "samples": 3}
+    network = netsim.load(spec, sizes)
+    [slot] = network.synapses["G"].slopes
+    w = Instance(network, 0).value(slot).reshape(101, 203)
+    for u in network.datasets["patches"].draw(0).take("", "inputs", np.arange(3), float):
+        x = np.zeros(203)
+        for _ in range(100):
+            v = x - np.clip(x, -0.3, 0.3)
+            error = u - w @ v
+            x, w = x + 0.1 * (error @ w + v - x), w + 0.01 * np.outer(error, v)
+    assert 0 < np.mean(v != 0) < 0.5
+    np.testing.assert_allclose(netsim.run(network, threads=2).state["G.w"], w, atol=1e-12)

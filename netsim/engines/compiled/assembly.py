@@ -67,7 +67,7 @@ class Assembler:
 
     def _array(self, slot: Expr) -> np.ndarray:
         assert isinstance(slot, Slot)
-        return self.workspace.array(slot, self.layout.size(slot.owner))
+        return self.layout.array(self.workspace, slot)
 
     def _stride(self, slot: Expr) -> int:
         return self._array(slot).shape[1] if isinstance(slot, Slot) and slot.per_sample else 0
@@ -135,7 +135,7 @@ class Assembler:
         into_rows = total.side == wiring.outer
         node = matrices.weighted_sum(self._gemm(), self.real.type(1), *arrays, *matrix, into_rows)
         if op.skips_silent:
-            lists = np.zeros((self.team.size, senders + 16), np.int64)
+            lists = np.zeros((self.team.size, 2 * (senders + 16)), np.int64)
             node = matrices.active_sum(node, *arrays, *matrix, lists)
         return [node]
 

@@ -11,11 +11,17 @@ from netsim.engines.compiled.assembly import Assembler
 from netsim.engines.compiled.kernels import context, control
 from netsim.engines.compiled.kernels.kernel import Node
 from netsim.engines.compiled.layout import Layout
+from netsim.engines.compiled.passes.factors import products
 from netsim.engines.compiled.passes.pipeline import schedule, simplify
 from netsim.engines.compiled.team import Team, call
+from netsim.equations.tree import Expr
+from netsim.model.terms import is_per_sample
 from netsim.program import counters
 from netsim.program.ops import Program
 from netsim.program.workspace import Workspace
+
+# What a multiplication costs within a matrix product, next to one in a plain loop.
+MATRIX_COST = 0.1
 
 
 @functools.cache
@@ -26,10 +32,16 @@ def _blas() -> ThreadpoolController:
 class CompiledExecutor(Executor):
     OVERHEAD, PER_VALUE = 1e-8, 2e-10
 
+    @staticmethod
+    def share_of_batch_cost(term: Expr) -> float:
+        return 1 if any(is_per_sample(it.own) for it in products(term)) else MATRIX_COST
+
     def __init__(self, program: Program, workspace: Workspace, tuning: Tuning) -> None:
         super().__init__(program, workspace, tuning)
         self.layout = Layout(workspace.instance, workspace.batch)
         self.simplified = simplify(program, self.layout, tuning)
+        written = {target for block in program.blocks for target in block.writes}
+        self._turned_and_written = [slot for slot in self.layout.turned if slot in written]
         self.team = Team(tuning.threads)
         self.context = np.zeros(context.SIZE, np.int64)
         self._assemblers: dict[bool, Assembler] = {}
@@ -40,6 +52,9 @@ class CompiledExecutor(Executor):
             self._entries[what] = self._assemble(what)
 
     def prepare(self) -> None:
+        for slot in self.layout.turned:
+            own, turned = self.layout.as_matrices(self.workspace, slot)
+            turned[:] = own
         self._run("prepare", 1)
 
     def run_block(self, number: int, steps: int = 1) -> None:
@@ -80,6 +95,8 @@ class CompiledExecutor(Executor):
         with alone, self.team.on_hand():
             call(entry, own)
         shared[:] = own[: counters.SIZE]
+        for slot in self._turned_and_written:
+            np.copyto(*self.layout.as_matrices(self.workspace, slot))
 
 
 ENGINE = CompiledExecutor

@@ -3,8 +3,11 @@
 import numpy as np
 
 from netsim.model.instance import Instance
-from netsim.model.terms import Side
+from netsim.model.memory import aligned_zeros
+from netsim.model.terms import Side, Slot
 from netsim.model.wiring import Wiring, in_modules
+from netsim.program.lowering import start_slot
+from netsim.program.workspace import Workspace
 
 
 class Layout:
@@ -14,6 +17,8 @@ class Layout:
         self.folded: dict[str, tuple[str, str]] = {}
         """Each added set, with the two that it stands for, in the signal's order."""
         self.padded: dict[str, str] = {}
+        self.turned: dict[Slot, np.ndarray] = {}
+        """The transposed working copies of the sets that the optimiser turned."""
         self._wirings: dict[str, Wiring] = {}
 
     def wiring(self, name: str) -> Wiring:
@@ -40,6 +45,25 @@ class Layout:
             return 0
         regular = in_modules(wiring.sizes, wiring.outer, count).blocks
         return count if np.array_equal(wiring.blocks, regular) else 0
+
+    def turn(self, name: str) -> None:
+        self._wirings[name] = in_modules(self.wiring(name).sizes, "pre")
+        for slot in (it for it in self.network.stored if it.owner == name):
+            for copied in (slot, start_slot(slot)) if slot.per_sample else (slot,):
+                self.turned[copied] = aligned_zeros(
+                    (1, self.size(name)), self.network.dtype_of(slot)
+                )
+
+    def array(self, workspace: Workspace, slot: Slot) -> np.ndarray:
+        turned = self.turned.get(slot)
+        return workspace.array(slot, self.size(slot.owner)) if turned is None else turned
+
+    def as_matrices(self, workspace: Workspace, slot: Slot) -> tuple[np.ndarray, np.ndarray]:
+        """A turned slot's array in the workspace and its working copy, both as (target, source)."""
+        own = self.instance.wiring(slot.owner).as_matrix(
+            workspace.array(slot, self.size(slot.owner))
+        )
+        return own, self.wiring(slot.owner).as_matrix(self.turned[slot])
 
     def add_folded(self, first: str, second: str, sender: str, receiver: str, modules: int) -> str:
         name = f"{sender} through {first} and {second} to {receiver}"

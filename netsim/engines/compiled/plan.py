@@ -135,7 +135,10 @@ def _action(op: Op, layout: Layout) -> str:
     if isinstance(op, Matrices):
         return "the batch's mean change, as a matrix product"
     assert isinstance(op, Loop)
-    return f"one pass for {' and '.join(dict.fromkeys(_job(it, layout) for it in op.body))}"
+    skipping = " that skips silent neurons," if op.gate else ""
+    return (
+        f"one pass{skipping} for {' and '.join(dict.fromkeys(_job(it, layout) for it in op.body))}"
+    )
 
 
 def _job(op: Op, layout: Layout) -> str:

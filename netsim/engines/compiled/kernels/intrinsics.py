@@ -62,6 +62,11 @@ def reinterpret(builder: Any, kind: Any, value: Any) -> Any:
     return builder.bitcast(value, kind)
 
 
+@primitive(lambda pointer: types.CPointer(types.uint8))
+def as_bytes(builder: Any, kind: Any, pointer: Any) -> Any:
+    return builder.bitcast(pointer, kind)
+
+
 @primitive(lambda pointer, offset: pointer)
 def shifted(builder: Any, kind: Any, pointer: Any, offset: Any) -> Any:
     return builder.gep(pointer, [offset])

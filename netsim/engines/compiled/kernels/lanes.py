@@ -1,4 +1,4 @@
-"""A Numba type for a short row of numbers held in vector registers, with four operations."""
+"""A Numba type for a short row of numbers held in vector registers."""
 
 from typing import Any
 
@@ -24,6 +24,11 @@ class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: Lanes) -> None:
         element = manager.lookup(lanes.element).get_value_type()
         super().__init__(manager, lanes, ir.VectorType(element, lanes.count))
+
+
+@primitive(lambda pointer: types.int64)
+def lane_count(builder: Any, kind: Any, pointer: Any) -> Any:
+    return ir.Constant(kind, LANE_BYTES // (4 if pointer.type.pointee == ir.FloatType() else 8))
 
 
 @primitive(lambda pointer: Lanes(pointer.dtype))

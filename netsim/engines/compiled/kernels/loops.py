@@ -40,7 +40,7 @@ class Writer:
         self.real = workspace.network.dtype.name
 
     def array(self, slot: Slot) -> np.ndarray:
-        return self.workspace.array(slot, self.layout.size(slot.owner))
+        return self.layout.array(self.workspace, slot)
 
     def finish(self, body: list[str], batched: bool) -> Node:
         body = [*self.maths.take(PER_SAMPLE), *body]
@@ -135,7 +135,7 @@ class LoopWriter(Writer):
             len(value.nodes) for value in (*self.stores.values(), *(v for _, v in self.sums))
         )
         unrolled = wiring.count >= MIN_UNROLLED * len(wiring.blocks) and size <= MAX_UNROLLED_NODES
-        for rows in (ROWS_AT_ONCE, 1) if unrolled else (1,):
+        for rows in (ROWS_AT_ONCE, 1) if unrolled and not self.loop.gate else (1,):
             starts = [f"start{n} = origin + (row + {n}) * width" for n in range(rows)]
             body = self._rows(wiring, rows, "range(width)", "start{} + at", "column + at")
             lines += [f"while row + {rows} <= stop:", *indented([*starts, *body, f"row += {rows}"])]
@@ -188,7 +188,11 @@ class LoopWriter(Writer):
                 after.append(f"{self.cells[op](f'row + {n}')} = total{number}_{n}")
         within += [line for position in positions for line in self._stores(position)]
         body = [f"other = {other}", *self.maths.take(PER_ELEMENT), *within]
-        return [*self.maths.take(PER_ROW), *before, f"for at in {span}:", *indented(body), *after]
+        work = [*before, f"for at in {span}:", *indented(body), *after]
+        if self.loop.gate:
+            active = self.maths.converted(self.maths.value(self.loop.gate, positions[0]), "bool")
+            work = [f"if {active}:", *indented(work)]
+        return [*self.maths.take(PER_ROW), *work]
 
 
 def write_reduction(workspace: Workspace, layout: Layout, op: ops.Reduce) -> Node:

@@ -13,12 +13,14 @@ from netsim.engines.compiled.kernels import context as share
 from netsim.engines.compiled.kernels.intrinsics import (
     PLAIN,
     TRANSPOSED,
+    as_bytes,
     call_fortran,
     invoke,
     shifted,
     trailing_zeros,
 )
 from netsim.engines.compiled.kernels.kernel import template
+from netsim.engines.compiled.kernels.lanes import add_multiple, lane_count, load_lanes, store_lanes
 from netsim.program import counters as c
 
 
@@ -82,44 +84,49 @@ def active_sum(
         invoke(dense, context)
         return
     low, high = share.row_at(context[share.LOW], size), share.row_at(context[share.HIGH], size)
-    sent, active = (
-        shifted(signal, sample * senders),
-        shifted(lists, context[share.THREAD] * (senders + 16)),
-    )
+    sent = shifted(signal, sample * senders)
+    active = shifted(lists, context[share.THREAD] * 2 * (senders + 16))
+    words = shifted(active, senders + 8)
+    flags, heard, lanes = as_bytes(words), 0, lane_count(weights)
     for index in range(low, high):
         target[sample * size + index] = 0
-    heard = 0
     for number in range(count):
         block, found = shifted(blocks, 5 * number), 0
-        for base in range(block[0], block[0] + block[1] - 31, 32):
-            # A bit for each sender, since this vectorises and a test for each would not.
-            bits = np.uint32(0)
-            for k in range(32):
-                bits |= np.uint32(np.uint32(sent[base + k] != 0) << np.uint32(k))
-            left = np.uint64(np.uint32(bits))
+        first, height, gap = block[0], block[1], block[3]
+        # A byte for each sender vectorises, and eight of those are then looked at together.
+        words[height // 8] = 0
+        for row in range(height):
+            flags[row] = sent[first + row] != 0
+        for word in range((height + 7) // 8):
+            left = words[word]
             while left:
-                active[found] = base + np.int64(trailing_zeros(left))
-                left &= left - np.uint64(1)
+                active[found] = 8 * word + (trailing_zeros(left) >> 3)
+                left &= left - 1
                 found += 1
-        for row in range(block[0] + block[1] - block[1] % 32, block[0] + block[1]):
-            active[found] = row
-            found += sent[row] != 0
         heard += found
-        start = max(block[2], low)
-        width = min(block[2] + block[3], high) - start
-        out = shifted(target, sample * size + start)
-        rows = shifted(weights, block[4] + start - block[2] - block[0] * block[3])
-        for at in range(0, found - 3, 4):
-            r0, r1, r2, r3 = active[at], active[at + 1], active[at + 2], active[at + 3]
-            s0, s1, s2, s3 = sent[r0], sent[r1], sent[r2], sent[r3]
-            w0, w1 = shifted(rows, r0 * block[3]), shifted(rows, r1 * block[3])
-            w2, w3 = shifted(rows, r2 * block[3]), shifted(rows, r3 * block[3])
-            for k in range(width):
-                out[k] = out[k] + s0 * w0[k] + s1 * w1[k] + s2 * w2[k] + s3 * w3[k]
-        for at in range(found - found % 4, found):
-            s0, w0 = sent[active[at]], shifted(rows, active[at] * block[3])
-            for k in range(width):
-                out[k] += s0 * w0[k]
+        start, stop = max(block[2], low), min(block[2] + gap, high)
+        rows, out = shifted(weights, block[4] - block[2]), shifted(target, sample * size)
+        while start + 4 * lanes <= stop:
+            t0, t1 = load_lanes(shifted(out, start)), load_lanes(shifted(out, start + lanes))
+            t2, t3 = (
+                load_lanes(shifted(out, start + 2 * lanes)),
+                load_lanes(shifted(out, start + 3 * lanes)),
+            )
+            for at in range(found):
+                value, piece = sent[first + active[at]], shifted(rows, active[at] * gap + start)
+                t0 = add_multiple(t0, value, load_lanes(piece))
+                t1 = add_multiple(t1, value, load_lanes(shifted(piece, lanes)))
+                t2 = add_multiple(t2, value, load_lanes(shifted(piece, 2 * lanes)))
+                t3 = add_multiple(t3, value, load_lanes(shifted(piece, 3 * lanes)))
+            store_lanes(shifted(out, start), t0)
+            store_lanes(shifted(out, start + lanes), t1)
+            store_lanes(shifted(out, start + 2 * lanes), t2)
+            store_lanes(shifted(out, start + 3 * lanes), t3)
+            start += 4 * lanes
+        for at in range(found if start < stop else 0):
+            value, piece = sent[first + active[at]], shifted(rows, active[at] * gap)
+            for index in range(start, stop):
+                out[index] += value * piece[index]
     # BLAS on all the samples at once wins when over half of the senders are active.
     context[share.CROWDED] += 2 * heard - senders
 

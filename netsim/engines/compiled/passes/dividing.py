@@ -168,7 +168,9 @@ class _Divider:
 
     def _region(self, run: list[Op]) -> list[Op]:
         passes = Counter(
-            op.owner for op in run if isinstance(op, Loop) and op.owner in self.layout.sides
+            op.owner
+            for op in run
+            if isinstance(op, Loop) and op.owner in self.layout.sides and not op.gate
         )
         threads, tiles = self._threads_for(run), 1
         if self.tiling and self.layout.batch == 1 and all(isinstance(op, Loop) for op in run):

@@ -4,9 +4,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from netsim.engines.compiled.layout import Layout
-from netsim.equations.functions import COMPARISONS
+from netsim.engines.compiled.passes.silence import may_be_silent
 from netsim.equations.linear import linear_form
-from netsim.equations.tree import ONE, ZERO, Call, Expr, Num, Param, Random, is_call, operands, walk
+from netsim.equations.tree import ONE, ZERO, Call, Expr, Num, Param, Random, operands
 from netsim.model.terms import At, Kept, Past, Side, Slot, Total, is_per_sample, on_side, opposite
 
 # A product of whole matrices runs about this much faster, per multiplication, than their use.
@@ -14,7 +14,6 @@ MATRIX_SPEEDUP = 2
 # What a signal that can be exactly zero is assumed to cost, next to one that cannot.
 SILENT_COST = 0.3
 MAX_FOLDED_VALUES = 50_000_000
-_SILENCING = {"maximum", "minimum", "where", "int", "floor", "sign", *COMPARISONS}
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,12 +36,6 @@ class Chain(Expr):
 
 def is_steady(expr: Expr, changing: Collection[Expr]) -> bool:
     return not any(node in changing or isinstance(node, Random | Past) for node in expr.nodes)
-
-
-def may_be_silent(expr: Expr) -> bool:
-    """Whether a signal goes through something that can make it exactly zero."""
-    inner = expr.term if isinstance(expr, Kept) else expr
-    return any(isinstance(it, Call) and it.function in _SILENCING for it in walk([inner], is_call))
 
 
 def weights_and_signal(term: Expr, side: Side) -> tuple[Expr, Expr] | None:

@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from netsim.engines.compiled.layout import Layout
-from netsim.engines.compiled.passes.folding import Chain, may_be_silent, weights_and_signal
+from netsim.engines.compiled.passes.folding import Chain, weights_and_signal
 from netsim.engines.compiled.passes.padding import Padded
+from netsim.engines.compiled.passes.silence import may_be_silent, row_gate
 from netsim.equations.tree import Call, Expr
 from netsim.model.terms import At, Side, Slot
 from netsim.program import ops
@@ -28,6 +29,8 @@ class Loop(Block):
 
     owner: str
     batched: bool
+    gate: Expr | None = None
+    """A value of each row; rows where it is zero are skipped."""
 
 
 @dataclass(frozen=True)
@@ -119,7 +122,9 @@ class _Fuser:
                 batched = self.layout.batch > 1 and (
                     op.target.per_sample or isinstance(op, ops.Mean)
                 )
-                self._place(Loop((op,), op.owner, batched), done)
+                skips = "skip" not in self.without
+                gate = row_gate(op, self.layout, self.definitions) if skips else None
+                self._place(Loop((op,), op.owner, batched, gate), done)
         return tuple(done)
 
     def _place(self, loop: Loop, done: list[Op]) -> None:
@@ -165,7 +170,7 @@ def _are_real(*slots: Expr) -> bool:
 
 
 def _joins(earlier: Loop, loop: Loop) -> bool:
-    if (earlier.owner, earlier.batched) != (loop.owner, loop.batched):
+    if (earlier.owner, earlier.batched, earlier.gate) != (loop.owner, loop.batched, loop.gate):
         return False
     both = (*earlier.body, *loop.body)
     # A sum is whole only once its loop ends, and a mean's loop covers all the samples.

@@ -7,6 +7,7 @@ from netsim.engines.compiled.passes.fusing import fuse
 from netsim.engines.compiled.passes.hoisting import hoist
 from netsim.engines.compiled.passes.reshaping import reshape
 from netsim.engines.compiled.passes.reusing import reuse
+from netsim.engines.compiled.passes.silence import turn
 from netsim.program.flattening import flatten
 from netsim.program.ops import Program
 
@@ -28,6 +29,8 @@ PASSES = (
 
 def simplify(program: Program, layout: Layout, tuning: Tuning) -> Program:
     """Decides what is worked out, and how often."""
+    if "skip" not in tuning.without:
+        turn(program, layout)
     program = flatten(reshape(program, layout, tuning.without), layout.sides)
     return program if "hoist" in tuning.without else hoist(program)
 
