@@ -1,7 +1,7 @@
 """Writes expressions as lines of scalar code, each in the outermost loop that can hold it."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -25,6 +25,8 @@ class Value:
     code: str
     kind: Kind
     level: int
+    stays_double: bool = False
+    """It comes from a time or a count, which single precision could not hold."""
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,8 @@ class Arithmetic:
             dtype = self.workspace.network.dtype_of(node).name
             if dtype == "uint8":
                 return self._named(f"{self.cell(node, index)} != 0", "bool", level)
-            return self._named(self.cell(node, index), dtype, level)  # type: ignore[arg-type]
+            value = self._named(self.cell(node, index), dtype, level)  # type: ignore[arg-type]
+            return replace(value, stays_double=node.storage == "double")
         if isinstance(node, Index):
             return self._named(f"np.float64(np.int32({index}))", "float64", level)
         if isinstance(node, Random):
@@ -143,15 +146,18 @@ class Arithmetic:
             return given[0]
         numbers = given[1:] if function == "where" else given
         kinds = {item.kind for item in numbers}
-        kind: Kind = "float32" if "float32" in kinds and function != "poisson" else "float64"
+        stays_double = any(item.stays_double for item in numbers)
+        narrows = "float32" in kinds and function != "poisson" and not stays_double
+        kind: Kind = "float32" if narrows else "float64"
         if kinds == {"bool"}:
             kind = self.workspace.network.dtype.name  # type: ignore[assignment]
         codes = [self.converted(item, kind) for item in numbers]
         if function == "where":
             codes.insert(0, self.converted(given[0], "bool"))
-        return self._named(
-            _spelled(node, codes, kind), "bool" if function in COMPARISONS else kind, level
-        )
+        if function in COMPARISONS:
+            return self._named(_spelled(node, codes, kind), "bool", level)
+        value = self._named(_spelled(node, codes, kind), kind, level)
+        return replace(value, stays_double=stays_double)
 
 
 def _spelled(node: Call, codes: list[str], kind: Kind) -> str:
