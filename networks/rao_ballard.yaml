@@ -14,7 +14,8 @@ source: Rao and Ballard (1999), Nature Neuroscience 2:79, Figs. 2 to 5
 # - The weights take one mean step for every 40 patches, where the paper takes 40.
 # - Each level has its own time constant for the paper's k1, which moves no settled response.
 # The paper gives no filter, window, image scale, starting weights or bar, and the counts are
-# sensitive to them and to the learning rate. With these, a module learns about six patterns, and
+# sensitive to them, to the learning rate and to the length of training: an approximate calculation
+# for fully converged weights gives about 13. With these, a module learns about six patterns, and
 # each of its cells is a mixture of them. A cell's response is the size of its signed error.
 dt: 1 ms
 precision: single

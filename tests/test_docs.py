@@ -33,3 +33,21 @@ def test_specs(page):
 def test_links(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "README.md",
+        *(f"docs/{it}.md" for it in ("python", "export", "sweeps", "report", "plausibility")),
+    ],
+)
+def test_python(page, tmp_path, monkeypatch):
+    """A page's examples run in order; `result` and runs/first are a small run of the main job."""
+    monkeypatch.chdir(tmp_path)
+    small = netsim.load("sparse_coding", {"patches": 200, "causes": 9, "patch": 8})
+    names = {"netsim": netsim, "result": netsim.run(small, out="runs/first", figures=False)}
+    examples = blocks(ROOT / page, "python")
+    assert examples
+    for example in examples:
+        exec(example, names)

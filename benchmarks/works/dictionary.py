@@ -66,7 +66,7 @@ WORKS = [
         "in all",
         {"netsim": with_netsim, "SPAMS": with_spams},
         targets={"SPAMS": 4},
-        within=2e-3,
+        within=5e-3,  # netsim stops at the first look that is as good, so it is a little better
         needs="kyoto",
     )
 ]

@@ -19,7 +19,7 @@ from benchmarks.works.tied_loop_annarchy import with_annarchy
 
 SAMPLES, STEPS = 30, 100
 # netsim is through those in too short a time to measure.
-NETSIM_SAMPLES = 300
+NETSIM_SAMPLES = 1000
 
 
 def load(always: bool, samples: int = SAMPLES) -> netsim.Network:
@@ -100,7 +100,9 @@ def with_brian2() -> Timing:
         b2.defaultclock.dt = dt = problem.dt * b2.second
         names = {
             "stimulus": b2.TimedArray(inputs, dt=STEPS * dt),
-            **{"tau": p["tau"] * b2.second, "tau_w": p["tau_w"] * b2.second, "lam": p["lam"]},
+            "tau": p["tau"] * b2.second,
+            "tau_w": p["tau_w"] * b2.second,
+            "lam": p["lam"],
         }
         error = b2.NeuronGroup(start.shape[0], "err = u - prediction : 1\nu : 1\nprediction : 1")
         error.run_regularly("u = stimulus(t, i)", dt=STEPS * dt, when="before_start")

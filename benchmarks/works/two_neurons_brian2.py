@@ -9,7 +9,7 @@ if __name__ == "__main__":
     b2.prefs.codegen.runtime.cython.cache_dir = sys.argv[2]
     pairs, tau, eta = np.load(sys.argv[1]), 2 * b2.ms, 0.0001
     b2.defaultclock.dt, trial = 1 * b2.ms, 5 * b2.ms
-    inputs, targets = b2.TimedArray(pairs[:, 0], trial), b2.TimedArray(pairs[:, 1], trial)
+    inputs, targets = (b2.TimedArray(column.copy(), trial) for column in pairs.T)
 
     source = b2.NeuronGroup(1, "u : 1")
     output = b2.NeuronGroup(1, "dv/dt = (drive - v) / tau : 1\ndrive : 1\ny : 1", method="euler")

@@ -53,7 +53,9 @@ class Snapshot:
         stop = min(start + CHUNK, wiring.count)
 
         def pairs() -> Pairs:
-            known[:] = known or [wiring.pairs(start, stop)]
+            known[:] = known or [
+                wiring.pairs(start, stop) if wiring.count > CHUNK else wiring.all_pairs
+            ]
             return known[0]
 
         return self._across(expr, stop - start, pairs, slice(start, stop)), pairs

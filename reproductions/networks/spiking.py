@@ -14,8 +14,12 @@ _GABORS = "Share of fields in which a Gabor explains 80% of the energy"
 SONG_MILLER_ABBOTT = {
     "extends": "stdp",
     "parameters": {
-        "input_rate": "10 Hz", "duration": "2000 s", "tau_m": "20 ms", "v_rest": "-70 mV",
-        "w_max": 0.015, "a_plus": 0.005,
+        "input_rate": "10 Hz",
+        "duration": "2000 s",
+        "tau_m": "20 ms",
+        "v_rest": "-70 mV",
+        "w_max": 0.015,
+        "a_plus": 0.005,
     },
     "groups": {
         "cell": {

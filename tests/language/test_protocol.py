@@ -205,6 +205,9 @@ def test_a_count_kept_by_way_of_another_variable_needs_a_flag():
 
 def test_single_precision_has_a_winner_and_goes_on_counting(engine):
     equations = "y = (i + 0.3) * (1 + t / second) / 7 : 1\nwins : integer"
-    counting = {"every_step": "wins += (y == max(y)) * (y - max(y) >= 0)", "initial": {"wins": 2**24}}
+    counting = {
+        "every_step": "wins += (y == max(y)) * (y - max(y) >= 0)",
+        "initial": {"wins": 2**24},
+    }
     spec = cell(equations, "5 ms", size=3, precision="single", **counting)
     assert (run(spec, engine).state["a.wins"] - 2**24).values.tolist() == [0, 0, 50]
