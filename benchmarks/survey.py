@@ -37,16 +37,20 @@ AWKWARD = {
     "997 neurons": lambda: changed({"n": 997}),
     "Half the pairs": lambda: changed(synapses={"connect": {"p": 0.5}}),
     "No self-connections": lambda: changed(synapses={"connect": {"where": "i != j"}}),
-    "20,000 neurons, 50 inputs each": lambda: changed({"n": 20_000}, synapses={"connect": {"p": 0.0025}}),
+    "20,000 neurons, 50 inputs each": lambda: changed(
+        {"n": 20_000}, synapses={"connect": {"p": 0.0025}}
+    ),
     "A delay of 20 ms": lambda: changed(synapses={"delay": "20 ms"}),
     "`rk4`": lambda: changed(method="rk4"),
     "Noise": lambda: changed(group=NOISY),
     "Traces of every neuron": lambda: changed(stage={"record": {"trace": ["cells.x", "cells.r"]}}),
     "A term that does not split": lambda: changed({"duration": "100 ms"}, synapses=UNSPLIT),
     "A batch of 37": lambda: changed({"samples": 37, "duration": "100 ms"}),
-    "A batch of 37, half the pairs": lambda: changed({"samples": 37, "duration": "100 ms"}, synapses={"connect": {"p": 0.5}}),
+    "A batch of 37, half the pairs": lambda: changed(
+        {"samples": 37, "duration": "100 ms"}, synapses={"connect": {"p": 0.5}}
+    ),
     "1,000 groups of 10": many_groups,
-}  # fmt: skip
+}
 
 
 def clocked(job, *arguments, **options):
@@ -62,9 +66,8 @@ def awkward():
         seconds, runner = time_netsim(network, repeats=1)
         [stage] = network.stages()
         step, synapses = seconds / stage.duration, sum(map(runner.instance.size, network.synapses))
-        print(
-            f"| {title} | {loading:.2f} s | {step * 1e6:,.0f} µs | {step / synapses / stage.batch * 1e9:.2g} ns |"
-        )
+        each = step / synapses / stage.batch
+        print(f"| {title} | {loading:.2f} s | {step * 1e6:,.0f} µs | {each * 1e9:.2g} ns |")
 
 
 def every_shipped_network(names):
@@ -79,9 +82,8 @@ def every_shipped_network(names):
                 clocked(save_figures, result, folder)[0],
                 clocked(result.save, folder)[0],
             )
-        print(
-            f"| `{name}` | {' | '.join(f'{it:.2f} s' for it in (loading, running, drawing, saving))} |"
-        )
+        times = " | ".join(f"{it:.2f} s" for it in (loading, running, drawing, saving))
+        print(f"| `{name}` | {times} |")
 
 
 def scaling(path):

@@ -84,7 +84,8 @@ def stdp_with_brian2() -> Timing:
         plastic = b2.Synapses(
             sources,
             cell,
-            "w : 1\ndx/dt = -x / tau_stdp : 1 (event-driven)\ndy/dt = -y / tau_stdp : 1 (event-driven)",
+            "w : 1\ndx/dt = -x / tau_stdp : 1 (event-driven)\n"
+            "dy/dt = -y / tau_stdp : 1 (event-driven)",
             on_pre="g_post += w\nx += a_plus\nw = clip(w - w_max * y, 0, w_max)",
             on_post="y += a_minus\nw = clip(w + w_max * x, 0, w_max)",
         )

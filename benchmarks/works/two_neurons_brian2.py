@@ -1,4 +1,4 @@
-"""specs/two_neurons.yaml as a Brian2 user would write it. Arguments: the pairs, and a cache folder."""
+"""specs/two_neurons.yaml as a Brian2 user would write it. Arguments: the pairs, a cache."""
 
 import sys
 

@@ -30,7 +30,7 @@ def _undisturbed() -> Iterator[None]:
     with (
         tempfile.TemporaryDirectory() as empty,
         contextlib.chdir(empty),
-        # Putting the handler back afterwards would fail outside the main thread, as setting it does.
+        # Brian2 sets a signal handler, which would also fail outside the main thread.
         mock.patch.object(signal, "signal", lambda number, handler: signal.getsignal(number)),
         warnings.catch_warnings(action="ignore"),
     ):

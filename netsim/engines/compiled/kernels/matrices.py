@@ -58,7 +58,8 @@ def weighted_sum(
         if stop > start and block[3] > 0 and samples > 0:
             offset = block[4] + (start - block[receiving]) * (block[3] if into_rows else 1)
             call_fortran(
-                gemm, TRANSPOSED if into_rows else PLAIN, PLAIN, stop - start, samples, block[sending + 1],
+                gemm, TRANSPOSED if into_rows else PLAIN, PLAIN,
+                stop - start, samples, block[sending + 1],
                 one, shifted(weights, offset), block[3],
                 shifted(signal, first * senders + block[sending]), senders,
                 one, shifted(target, first * size + start), size,
@@ -183,7 +184,8 @@ def chain(
         if stop > start:
             skipped = (start - module * senders) * (middle if first_by_sender else 1)
             call_fortran(
-                gemm, PLAIN if second_by_sender else TRANSPOSED, PLAIN if first_by_sender else TRANSPOSED,
+                gemm, PLAIN if second_by_sender else TRANSPOSED,
+                PLAIN if first_by_sender else TRANSPOSED,
                 receivers, stop - start, middle,
                 one, shifted(second, module * middle * receivers),
                 receivers if second_by_sender else middle,

@@ -56,7 +56,8 @@ class Panels:
             kernel.argument(value, name)  # type: ignore[arg-type]
         kernel.add(
             "size, stop = modules * receivers, context[share.STOP]",
-            "low, high = share.row_at(context[share.LOW], size), share.row_at(context[share.HIGH], size)",
+            "low = share.row_at(context[share.LOW], size)",
+            "high = share.row_at(context[share.HIGH], size)",
             f"spare = shifted(spare, context[share.THREAD] * {width})",
         )
         with (
@@ -65,7 +66,8 @@ class Panels:
         ):
             kernel.add(
                 f"column = module * receivers + number * {width}",
-                f"start, end = max(column, low), min(column + {width}, (module + 1) * receivers, high)",
+                "start = max(column, low)",
+                f"end = min(column + {width}, (module + 1) * receivers, high)",
                 f"panel = shifted(packed, (module * per_module + number) * senders * {width})",
                 "sample = context[share.FIRST] if end > start else stop",
             )

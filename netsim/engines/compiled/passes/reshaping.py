@@ -1,4 +1,4 @@
-"""Rewrites expressions into the forms that have fast kernels: `split`, `fold`, `hoist`, `invert`."""
+"""Rewrites expressions into forms with fast kernels: `split`, `fold`, `hoist`, `invert`."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
