@@ -14,7 +14,7 @@ from netsim.errors import Place, SpecError, suggest
 from netsim.model.instance import Instance
 from netsim.model.network import Network, require_flags
 from netsim.model.parts import Variable
-from netsim.model.settings import Settings
+from netsim.model.settings import Changes, Settings
 from netsim.model.stages import Values
 from netsim.program import counters
 from netsim.program.state import State
@@ -64,7 +64,7 @@ class Simulation:
             origin.hand_over(self._state)
         self._variables = {str(item): item for item in network.variables()}
         self._settings, self._health = Settings(network.definitions), Health()
-        self._changes: dict[str, Amount] = {}
+        self._changes: Changes = {}
         self._parameters: Values = {}
         self._executors: dict[tuple[Any, ...], Executor] = {}
         self._prepared: Executor | None = None

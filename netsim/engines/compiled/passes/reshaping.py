@@ -178,8 +178,8 @@ class _Reshaper:
             signal = add_all(
                 it.side(other) * (it.scalar if len(alike) > 1 else ONE) for it in alike
             )
-            total = self._weighted(name, side, weights, self._if_connected(signal, name, other))
-            found += total * (self._if_connected(receiving, name, side) * scale)
+            summed = self._weighted(name, side, weights, self._if_connected(signal, name, other))
+            found += summed * (self._if_connected(receiving, name, side) * scale)
         return found
 
     def _if_connected(self, part: Expr, name: str, side: Side) -> Expr:
