@@ -94,7 +94,7 @@ protocol_steps:
     shown:
       data: film
       present: {a.u: u}
-      trial: [run: 5 ms, set: {gain: 3}, release: a.u, run: 2 ms, present: {a.x: 1, a.wave: u * x}, run: 3 ms]
+      trial: [run: 5 ms, set: {gain: 3}, release: a.u, run: 2 ms, present: {a.x: 1, a.wave: u * gain}, run: 3 ms]
       record: {trace: [a.x, a.u, a.wave], every: 2 ms}
     swept: {sweep: {gain: [1, 2, 3]}, reset: true, trial: [run: length], record: {final: a.x}}
     longer: {sweep: {length: [1 ms, 3 ms]}, trial: [run: 2 * length], record: {final: a.x}}
