@@ -48,7 +48,9 @@ def _properties(p: np.ndarray) -> dict[str, np.ndarray]:
 
 def _fit(images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     rows, cols = np.indices(images.shape[1:])
-    peak_row, peak_col = np.divmod(np.abs(images).reshape(len(images), -1).argmax(1), cols.shape[1])
+    peak_row, peak_col = np.divmod(
+        np.abs(images).reshape(len(images), -1).argmax(1), images.shape[2]
+    )
     distance2 = (rows - peak_row[:, None, None]) ** 2 + (cols - peak_col[:, None, None]) ** 2
     # The whole image finds wide Gabors; windows on its strongest pixel find those in clutter.
     views = [images, *(images * np.exp(-distance2 / (2 * width**2)) for width in (1.5, 3.5))]

@@ -91,7 +91,7 @@ class _Beside:
             for slot, values in network.parts[owner].initial.items():
                 is_long = isinstance(values, np.ndarray) and values.size > MAX_INLINE_VALUES
                 if is_long and isinstance(body["initial"][slot.name], list):
-                    file = self._add(str(slot), ".npy", partial(np.save, arr=values))
+                    file = self._add(str(slot), ".npy", partial(np.save, arr=np.asarray(values)))
                     body["initial"][slot.name] = {"file": file}
             connect = body.get("connect")
             if isinstance(connect, dict) and len(connect.get("pairs", ())) > MAX_INLINE_VALUES:

@@ -88,8 +88,7 @@ def read_text(content: bytes | str, place: Place) -> Entry:
         mark = error.problem_mark or error.context_mark
         where = Place(place.file, mark.line + 1 if mark else None)
         problem = error.problem or error.context
-        way_out = "Indent with spaces, not tabs." if "\\t" in problem else QUOTE_ADVICE
-        raise SpecError(where, f"this is not valid YAML: {problem}", way_out) from None
+        raise SpecError(where, f"this is not valid YAML: {problem}", _advice(error)) from None
     except (YAMLError, ValueError, OverflowError, AssertionError) as error:
         cause = f"this is not YAML text: {str(error).splitlines()[0]}"
         raise SpecError(place, cause, "Save it as plain UTF-8.") from None
@@ -98,6 +97,16 @@ def read_text(content: bytes | str, place: Place) -> Entry:
     if root is None:
         raise SpecError(place, "the file is empty", "`netsim new NAME` writes one to start from.")
     return _Reader(yaml, place.file).from_yaml(root, root.start_mark.line + 1, 0)
+
+
+def _advice(error: MarkedYAMLError) -> str:
+    if "\\t" in str(error.problem):
+        return "Indent with spaces, not tabs."
+    if "`" in str(error.problem):
+        return "Remove the ``` lines that came with the text."
+    if "\N{NO-BREAK SPACE}" in str(getattr(error.problem_mark, "buffer", "")):
+        return "The file has no-break spaces, as copied text may; replace them by plain ones."
+    return QUOTE_ADVICE
 
 
 def read_mapping(mapping: Any) -> Entry:

@@ -1,5 +1,6 @@
 """The command line, as a user meets it."""
 
+import io
 import json
 import subprocess
 import sys
@@ -91,3 +92,11 @@ def test_schema_is_json(capsys):
 def test_listing_imports_nothing_heavy():
     code = "import sys; from netsim.cli import main; main(['list']); print('numpy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).endswith("False\n")
+
+
+def test_a_title_that_the_terminal_cannot_show(tmp_path, monkeypatch):
+    (tmp_path / "a.yaml").write_text("extends: oja\ntitle: Zoë", encoding="utf-8")
+    monkeypatch.setattr(sys, "stdout", terminal := io.TextIOWrapper(io.BytesIO(), "ascii"))
+    assert main(["check", "a.yaml"]) == 0
+    terminal.flush()
+    assert terminal.buffer.getvalue().startswith(rb"Zo\xeb")

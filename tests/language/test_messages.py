@@ -57,6 +57,8 @@ protocol:
         ("cells: 3}", "cells: 3, lambda: 1}", 2, ["reserved"]),
         ("    trial:", "    set: {cells: 4}\n    trial:", 20, ["`size` of 'v1' depends"]),
         ("    trial:", "    set: {tau: 4}\n    trial:", 20, ["unit second"]),
+        ("dt: 1 ms", "```yaml\ndt: 1 ms", 1, ["Remove the ```"]),
+        ("dt: 1 ms", "dt:\N{NO-BREAK SPACE}1 ms", 2, ["no-break spaces"]),
         ("dt: 1 ms", "netsim: 2", 1, ["format 2", "newer"]),
     ],
 )
