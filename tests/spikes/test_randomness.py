@@ -82,7 +82,7 @@ def test_ornstein_uhlenbeck_variance(after_noise, method):
     x = after_noise[f"{method}.x"].values
     of_the_steps = 3**2 / (1 - 0.1 / 5 / 2)  # Euler's drift widens it by dt / (2 tau).
     assert x.var() == pytest.approx(of_the_steps, rel=5 * np.sqrt(2 / SAMPLES))
-    assert stats.kstest(x, "norm", (0, np.sqrt(of_the_steps))).pvalue > 1e-4
+    assert stats.kstest(x, stats.norm(0, np.sqrt(of_the_steps)).cdf).pvalue > 1e-4
 
 
 @pytest.mark.parametrize("method", ["heun", "milstein"])
