@@ -34,6 +34,12 @@ class Variable:
         return Var(self.owner, self.equation.name)
 
     @property
+    def stored_slot(self) -> Slot:
+        """The slot of a variable that is known not to be derived."""
+        assert self.slot
+        return self.slot
+
+    @property
     def flags(self) -> frozenset[str]:
         return self.equation.flags
 

@@ -37,8 +37,8 @@ def catch_up(definitions: Definitions, owner: str) -> Handler:
     if not lazy:
         return ()
     place = lazy[0].equation.place
-    news = {_slot(item): definitions.expand(owner, item.var) for item in lazy}
-    lines = [*all_at_once(news), (_slot(own["lastupdate"]), TIME)]
+    news = {item.stored_slot: definitions.expand(owner, item.var) for item in lazy}
+    lines = [*all_at_once(news), (own["lastupdate"].stored_slot, TIME)]
     return tuple(Line(slot, "=", value, place) for slot, value in lines)
 
 
@@ -79,11 +79,6 @@ def for_variable(item: Variable, value: Expr, definitions: Definitions, place: P
                 "Drop the flag, or use only parameters, shared values and reductions.",
             )
     return as_declared_type(value, item.type)
-
-
-def _slot(item: Variable) -> Slot:
-    assert item.slot
-    return item.slot
 
 
 class _Reader:
@@ -173,7 +168,7 @@ class _Reader:
     ) -> None:
         self._require_assignable(item, side, statement.place)
         self._require_unit(statement, found, item.dim)
-        slot = _slot(item)
+        slot = item.stored_slot
         target = At(slot, side) if side else slot
         line = Line(target, statement.operator, found.expr, statement.place)
         if item.type != "float" or "shared" in item.flags:
@@ -183,7 +178,7 @@ class _Reader:
                 line, operator="=" if item.type != "float" else line.operator, value=fitted
             )
         if "unless refractory" in item.flags and (side or self.key[0] == "every_step"):
-            flag = _slot(self.declared.variables[item.owner]["not_refractory"])
+            flag = self.declared.variables[item.owner]["not_refractory"].stored_slot
             awake = At(flag, side) if side else flag
             unchanged = {"=": target, "*=": Num(1.0), "/=": Num(1.0)}.get(line.operator, Num(0.0))
             line = replace(line, value=call("where", awake, line.value, unchanged))

@@ -50,9 +50,7 @@ def _pauses(context: Context, slot: Slot) -> bool:
 
 
 def _awake(part: Part) -> Slot:
-    slot = part.variables["not_refractory"].slot
-    assert slot
-    return slot
+    return part.variables["not_refractory"].stored_slot
 
 
 def _gated(context: Context, part: Part, slopes: Slopes) -> Slopes:

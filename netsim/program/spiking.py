@@ -4,22 +4,16 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from netsim.equations.tree import ZERO, call
-from netsim.model.parts import Group, Handler, Line
+from netsim.model.parts import Handler, Line
 from netsim.model.terms import SIDES, TIME, At, Average, Side, Slot
 from netsim.program.context import Context, ambiguous_in_batch
 from netsim.program.ops import Deliver, Fire, Inject, OnSpike, Op, Together, Triggered, assign
 
 
-def _slot(group: Group, name: str) -> Slot:
-    slot = group.variables[name].slot
-    assert slot
-    return slot
-
-
 def recover(context: Context) -> list[Op]:
     """Ends refractory periods; this comes just before the equations advance."""
     return [
-        assign(_slot(group, "not_refractory"), context.bound(group.recovered))
+        assign(group.variables["not_refractory"].stored_slot, context.bound(group.recovered))
         for group in context.network.groups.values()
         if group.recovered is not None
     ]
@@ -38,7 +32,10 @@ def spike(context: Context, recorded: Collection[str]) -> list[Op]:
         elif group.recovered is None:
             tests.append(assign(flag, context.bound(group.threshold)))
         else:
-            awake, last = _slot(group, "not_refractory"), _slot(group, "lastspike")
+            awake, last = (
+                group.variables["not_refractory"].stored_slot,
+                group.variables["lastspike"].stored_slot,
+            )
             tests.append(assign(flag, call("and", context.bound(group.threshold), awake)))
             marks = (Line(awake, "=", ZERO, group.place), Line(last, "=", TIME, group.place))
             ops.append(OnSpike(group.name, marks))
