@@ -12,7 +12,7 @@ from netsim.program.lowering import limit_of
 from netsim.program.workspace import Workspace
 
 # Looking through the weights may take this share of the time.
-WEIGHT_CHECK_SHARE = 0.02
+WEIGHT_CHECK_SHARE = 0.005
 
 
 class Health:

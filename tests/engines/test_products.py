@@ -58,6 +58,58 @@ def test_a_tied_loop(modules, sources, targets, batch, threads, rate, precision)
     )
 
 
+@pytest.mark.parametrize("precision", ["single", "double"])
+@pytest.mark.parametrize("silent", [0, 0.7, 1])
+@pytest.mark.parametrize(
+    ("modules", "sources", "targets", "batch", "threads"),
+    [(1, 333, 301, 7, 3), (1, 128, 790, 203, 2), (3, 190, 177, 40, 1)],
+)
+def test_a_layer_that_learns_from_partly_silent_data(
+    modules, sources, targets, batch, threads, silent, precision
+):
+    rng = np.random.default_rng(0)
+    shape = (3 * batch - 2, modules * sources)
+    u = rng.normal(size=shape) * (rng.random(shape) >= silent)
+    spec = {
+        "precision": precision,
+        "data": {"given": {"values": {"u": u}}},
+        "groups": {
+            "a": {"size": [modules, sources], "equations": "u : 1"},
+            "b": {"size": [modules, targets], "equations": "v : 1"},
+        },
+        "synapses": {
+            "W": {
+                "from": "a",
+                "to": "b",
+                "connect": "modules",
+                "equations": "w : 1 (learned)\nv_post = w * u_pre : 1 (summed)",
+                "initial": {"w": "cos(i * j) / 20"},
+                "events": {"learn": "w -= v_post * u_pre / 10"},
+            }
+        },
+        "protocol": {
+            "go": {
+                "data": "given",
+                "present": {"a.u": "u"},
+                "shuffle": False,
+                "batch": batch,
+                "trial": [{"emit": "learn"}],
+                "record": {"final": "b.v"},
+            }
+        },
+    }
+    found = netsim.run(spec, threads=threads)["go"].final["b.v"].values
+    exists = np.kron(np.eye(modules), np.ones((targets, sources)))
+    w = exists * np.cos(np.outer(*map(np.arange, exists.shape))) / 20
+    for first in range(0, len(u), batch):
+        given = u[first : first + batch]
+        v = given @ w.T
+        np.testing.assert_allclose(
+            found[first : first + batch], v, atol=1e-4 if precision == "single" else 1e-11
+        )
+        w -= exists * (v.T @ given) / len(given) / 10
+
+
 def test_learning_at_every_step_while_most_sources_are_silent():
     spec = Path(__file__).parents[2] / "benchmarks/specs/tied_loop.yaml"
     sizes = {"inputs": 101, "causes": 203, "lam": 0.3, "tau_w": "100 ms", "samples": 3}

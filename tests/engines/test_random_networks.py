@@ -10,7 +10,7 @@ import pytest
 import netsim
 from netsim.engines import Tuning
 from netsim.engines.compiled.kernels import loops
-from netsim.engines.compiled.passes import dividing, fusing, silence
+from netsim.engines.compiled.passes import dividing, fusing, packing, silence
 from netsim.engines.compiled.passes.pipeline import PASSES
 from netsim.running import pacing
 from netsim.running.api import complete
@@ -27,6 +27,7 @@ def eager(monkeypatch):
     monkeypatch.setattr(dividing, "MIN_THREADED_WORK", 1)
     monkeypatch.setattr(dividing, "ROW_TILE_BYTES", 64)
     monkeypatch.setattr(fusing, "MIN_BLAS_WORK", 1)
+    monkeypatch.setattr(packing, "MIN_PACKED_ONCE", 1)
     monkeypatch.setattr(silence, "MIN_SKIPPED", 1)
     monkeypatch.setattr(silence, "MIN_TURNED_STEPS", 1)
     monkeypatch.setattr(loops, "MIN_UNROLLED", 1)

@@ -125,11 +125,12 @@ def _action(op: Op, layout: Layout) -> str:
     if isinstance(op, MatrixChain):
         return "the linear path through the held weights is folded into one matrix"
     if isinstance(op, MatrixPacking):
-        return "the held weights are rearranged for the steps to come"
+        return "the held weights are rearranged for the sums to come"
     if isinstance(op, MatrixPadding):
         return "the held weights are copied into a full matrix, with zeros for absent synapses"
     if isinstance(op, MatrixSum):
-        how = "from the active neurons only" if op.skips_silent else "as a matrix product"
+        skips = op.skips_silent or (op.often_zero and op.packed)
+        how = "from the active neurons only" if skips else "as a matrix product"
         folded = "folded " if _owner(op) in layout.folded else ""
         return f"a {folded}sum into {op.store.target.owner}, {how}"
     if isinstance(op, Matrices):

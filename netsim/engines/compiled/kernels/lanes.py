@@ -42,6 +42,15 @@ def load_lanes(builder: Any, kind: Any, pointer: Any) -> Any:
     return builder.load(builder.bitcast(pointer, kind.as_pointer()), align=4)
 
 
+@primitive(lambda pointer, gap: Lanes(pointer.dtype))
+def gather_lanes(builder: Any, kind: Any, pointer: Any, gap: Any) -> Any:
+    lanes = ir.Constant(kind, ir.Undefined)
+    for lane in range(kind.count):
+        value = builder.load(builder.gep(pointer, [builder.mul(gap, gap.type(lane))]))
+        lanes = builder.insert_element(lanes, value, cgutils.int32_t(lane))
+    return lanes
+
+
 @primitive(lambda pointer, lanes: types.void)
 def store_lanes(builder: Any, kind: Any, pointer: Any, lanes: Any) -> None:
     builder.store(lanes, builder.bitcast(pointer, lanes.type.as_pointer()), align=4)

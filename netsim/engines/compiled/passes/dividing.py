@@ -5,7 +5,13 @@ from collections.abc import Collection, Set
 from dataclasses import dataclass, replace
 
 from netsim.engines.compiled.layout import Layout
-from netsim.engines.compiled.passes.fusing import Loop, Matrices, MatrixChain, MatrixSum
+from netsim.engines.compiled.passes.fusing import (
+    Loop,
+    Matrices,
+    MatrixChain,
+    MatrixSum,
+    goes_by_active_rows,
+)
 from netsim.equations.tree import Call, Expr
 from netsim.model.terms import At, Slot
 from netsim.program import ops
@@ -100,7 +106,7 @@ class _Divider:
             return None
         products = [op for op in block.body if isinstance(op, MatrixSum)]
         held = sum(layout.size(it.owner) for it in {op.weights for op in products}) * itemsize
-        skips = self.tiling and any(op.skips_silent for op in products)
+        skips = self.tiling and goes_by_active_rows(block)
         enough = PACKED_SAMPLES if all(op.packed for op in products) else BLAS_SAMPLES
         if not skips and held > CACHE_BYTES and layout.batch < enough * self.threads:
             return None

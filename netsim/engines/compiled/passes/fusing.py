@@ -17,8 +17,6 @@ MIN_BLAS_WORK = 2000
 # Longer loops run out of registers, and LLVM gives up on vectorising them.
 MAX_FUSED = 12
 LOOK_BACK = 40
-MIN_PACKED_STEPS = 4
-MAX_PACKED_VALUES = 20_000_000
 # These have no effect beyond the slots that they declare, so others may move past them.
 _TRANSPARENT = (Store, ops.Load, ops.Record, ops.Check)
 
@@ -48,9 +46,16 @@ class Matrices(Block):
 class MatrixSum(Matrices):
     weights: Slot
     signal: Slot
+    often_zero: bool
+    """Whether the signal is data, or goes through something that can make it exactly zero."""
     skips_silent: bool
+    """Whether a sample on its own adds up the rows of only its active senders."""
     packed: Slot | None = None
     """The weights rearranged for this sum, if they are."""
+
+    @property
+    def values(self) -> tuple[Expr, ...]:
+        return (*super().values, *filter(None, [self.packed]))
 
 
 @dataclass(frozen=True)
@@ -77,7 +82,8 @@ class MatrixPacking(Matrices):
 def fuse(program: Program, layout: Layout, without: Collection[str]) -> Program:
     all_ops = each_op((*program.prepare, *program.blocks))
     definitions = {op.target: op.value for op in all_ops if isinstance(op, ops.Assign)}
-    fuser = _Fuser(layout, without, definitions)
+    loaded = {op.target for op in each_op(program.trial) if isinstance(op, ops.Load)}
+    fuser = _Fuser(layout, without, definitions, loaded)
     return replace(program.with_blocks(fuser.block), prepare=fuser.sequence(program.prepare))
 
 
@@ -86,28 +92,14 @@ class _Fuser:
     layout: Layout
     without: Collection[str]
     definitions: Mapping[Slot, Expr]
+    loaded: Collection[Slot]
 
     def block(self, block: Block) -> Block:
         block = replace(block, body=self.sequence(block.body))
         if not isinstance(block, Repeat):
             return block
         idle = block.idle and self.sequence(block.idle)
-        return self._packed(replace(block, prepare=self.sequence(block.prepare), idle=idle))
-
-    def _packed(self, block: Repeat) -> Repeat:
-        """Rearrange held weights once, ahead of the steps that sum over them."""
-        if "pack" in self.without or block.steps < MIN_PACKED_STEPS or self.layout.batch == 1:
-            return block
-        changing, packings, body = set(block.writes), dict[Op, None](), list(block.body)
-        for number, op in enumerate(body):
-            if isinstance(op, MatrixSum) and not op.skips_silent and op.weights not in changing:
-                name, total = op.weights.owner, op.store
-                assert isinstance(total, ops.Sum)
-                if self.layout.modules(name) and self.layout.size(name) <= MAX_PACKED_VALUES:
-                    packed = Slot(name, f"{op.weights.name} packed for {total.side}", False, "real")
-                    packings[MatrixPacking((ops.assign(packed, op.weights),), total.side)] = None
-                    body[number] = replace(op, packed=packed)
-        return replace(block, body=tuple(body), prepare=(*block.prepare, *packings))
+        return replace(block, prepare=self.sequence(block.prepare), idle=idle)
 
     def sequence(self, given: Ops) -> Ops:
         done: list[Op] = []
@@ -156,13 +148,21 @@ class _Fuser:
             case ops.Sum(side=side) if factors := weights_and_signal(op.value, side):
                 weights, signal = factors
                 if isinstance(weights, Slot) and isinstance(signal, Slot) and _are_real(*factors):
-                    skips = "skip" not in self.without and side != wiring.outer
-                    skips = skips and may_be_silent(self.definitions.get(signal, signal))
+                    silent = may_be_silent(self.definitions.get(signal, signal))
+                    may_skip = "skip" not in self.without
+                    often_zero = may_skip and (silent or signal in self.loaded)
+                    skips = may_skip and silent and side != wiring.outer
                     # One sample's pass is better fused with the others over the same weights.
                     alone = skips and op.owner in self.layout.folded
                     if signal.per_sample and (batch > 1 or alone):
-                        return MatrixSum((op,), weights, signal, skips)
+                        return MatrixSum((op,), weights, signal, often_zero, skips)
         return None
+
+
+def goes_by_active_rows(block: Repeat) -> bool:
+    """Whether samples are best taken one at a time, so that their few rows stay in cache."""
+    products = [op for op in block.body if isinstance(op, MatrixSum)]
+    return bool(products) and all(op.skips_silent for op in products)
 
 
 def _are_real(*slots: Expr) -> bool:

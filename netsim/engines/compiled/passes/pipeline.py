@@ -5,6 +5,7 @@ from netsim.engines.compiled.layout import Layout
 from netsim.engines.compiled.passes.dividing import divide
 from netsim.engines.compiled.passes.fusing import fuse
 from netsim.engines.compiled.passes.hoisting import hoist
+from netsim.engines.compiled.passes.packing import pack
 from netsim.engines.compiled.passes.reshaping import reshape
 from netsim.engines.compiled.passes.reusing import reuse
 from netsim.engines.compiled.passes.silence import turn
@@ -40,4 +41,6 @@ def schedule(program: Program, layout: Layout, tuning: Tuning, whole_trials: boo
     if whole_trials and "reuse" not in tuning.without:
         program = reuse(program)
     program = fuse(program, layout, tuning.without)
+    if "pack" not in tuning.without:
+        program = pack(program, layout, whole_trials)
     return divide(program, layout, tuning.threads, tuning.without)
