@@ -137,7 +137,7 @@ class Keeper:
         shutil.rmtree(staging, ignore_errors=True)
         try:
             if self.setup.figures:
-                _illustrate(result, self.runner.network, staging)
+                illustrate(result, self.runner.network, staging)
             result.save(staging)
             (staging / SPEC_FILE).unlink()
             files = (it.relative_to(staging) for it in staging.rglob("*") if it.is_file())
@@ -151,7 +151,7 @@ class Keeper:
         return open_result(self.folder) if is_mapped else result
 
 
-def _illustrate(result: Result, network: Network, folder: Path) -> None:
+def illustrate(result: Result, network: Network, folder: Path) -> None:
     from netsim.figures import save_figures
     from netsim.reporting import write_report
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from netsim.engines.compiled.kernels import control, matrices, moving
 from netsim.engines.compiled.kernels.kernel import Node
-from netsim.engines.compiled.kernels.loops import LoopWriter, write_reduction, write_watch
+from netsim.engines.compiled.kernels.loops import LoopWriter
 from netsim.engines.compiled.kernels.panels import Panels
+from netsim.engines.compiled.kernels.reductions import write_reduction, write_watch
 from netsim.engines.compiled.kernels.spikes import SpikeWriter
 from netsim.engines.compiled.layout import Layout
 from netsim.engines.compiled.passes.dividing import ByRows, BySamples
@@ -178,7 +179,8 @@ class Assembler:
     def _matrix_padding(self, op: MatrixPadding) -> list[Node]:
         wiring = self.layout.wiring(self.layout.padded[op.store.owner])
         shape = (wiring.sizes[wiring.outer], wiring.sizes[opposite(wiring.outer)])
-        sparse = (self._array(op.store.value.children[0]), wiring.starts, wiring.inner)
+        columns = wiring.all_pairs[opposite(wiring.outer)] if wiring.inner is None else wiring.inner
+        sparse = (self._array(op.store.value.children[0]), wiring.starts, columns)
         return [matrices.pad(self._array(op.store.target), *shape, *sparse)]
 
     @nodes.register

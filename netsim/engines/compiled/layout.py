@@ -9,6 +9,9 @@ from netsim.model.wiring import Wiring, in_modules
 from netsim.program.lowering import start_slot
 from netsim.program.workspace import Workspace
 
+# Groups of so few neurons, in batches of so many samples, vectorise across the samples.
+MAX_NARROW, MIN_CROWD = 8, 64
+
 
 class Layout:
     def __init__(self, instance: Instance, batch: int) -> None:
@@ -30,6 +33,14 @@ class Layout:
     def rows(self, owner: str) -> int:
         """Into how many pieces the work on a group or a synapse set can be divided."""
         return len(self.wiring(owner).starts) - 1 if owner in self.sides else self.size(owner)
+
+    def is_narrow(self, owner: str) -> bool:
+        """Whether its kernels have its size written in, and go through whole samples."""
+        if owner in self.sides:
+            return self.wiring(owner).is_full and all(
+                map(self.is_narrow, self.sides[owner].values())
+            )
+        return self.batch >= MIN_CROWD and self.size(owner) <= MAX_NARROW
 
     def is_local(self, name: str, side: Side) -> bool:
         """Whether each row of a synapse set touches only the neuron of its own number there."""

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 from netsim.engines import Tuning
 from netsim.engines.compiled.layout import Layout
+from netsim.engines.compiled.passes.costs import is_scalar
 from netsim.engines.compiled.passes.dividing import ByRows, BySamples
-from netsim.engines.compiled.passes.factors import products
+from netsim.engines.compiled.passes.factors import products, reaches
 from netsim.engines.compiled.passes.fusing import (
     Loop,
     Matrices,
@@ -17,28 +18,13 @@ from netsim.engines.compiled.passes.fusing import (
     MatrixSum,
 )
 from netsim.engines.compiled.passes.pipeline import schedule, simplify
-from netsim.equations.tree import Call, is_call, walk
+from netsim.equations.tree import Call
 from netsim.model.instance import Instance
 from netsim.model.stages import Stage
 from netsim.model.terms import is_per_sample
 from netsim.program import ops
 from netsim.program.lowering import lower
 from netsim.program.ops import Block, Op, Repeat
-
-_SLOW = {
-    "sin",
-    "cos",
-    "tan",
-    "sinh",
-    "cosh",
-    "arcsin",
-    "arccos",
-    "arctan",
-    "log10",
-    "log1p",
-    "%",
-    "//",
-}
 
 
 @dataclass(frozen=True)
@@ -162,8 +148,9 @@ def _drags(loop: Loop, layout: Layout, setting: _Setting) -> Iterator[str]:
         return
     for op in loop.body:
         assert isinstance(op, ops.Store)
-        calls = {it.function for it in walk([op.value], is_call) if isinstance(it, Call)}
-        if slow := sorted(calls & _SLOW):
+        reach = reaches(op.value)
+        calls = (it for it in op.value.find(Call) if reach.get(it) == "own")
+        if slow := sorted(it.function for it in calls if is_scalar(it)):
             yield f"{slow[0]} is worked out for one synapse at a time"
         if loop.batched and isinstance(op, ops.Assign):
             yield "a transient synaptic variable has a copy for each sample"

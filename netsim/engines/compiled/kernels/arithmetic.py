@@ -8,6 +8,8 @@ import numpy as np
 
 from netsim.engines.compiled.kernels.kernel import Kernel
 from netsim.engines.compiled.kernels.maths import FUNCTIONS
+from netsim.engines.compiled.layout import Layout
+from netsim.engines.compiled.passes.costs import MAX_MULTIPLIED_OUT
 from netsim.equations.functions import ARITHMETIC, COMPARISONS
 from netsim.equations.random import stream_key
 from netsim.equations.tree import Call, Expr, Num, Param, Random, is_call, walk
@@ -40,10 +42,8 @@ class Position:
 class Arithmetic:
     """A value is in double precision until it meets a variable that is not."""
 
-    def __init__(
-        self, kernel: Kernel, workspace: Workspace, array_of: Callable[[Slot], np.ndarray]
-    ) -> None:
-        self.kernel, self.workspace, self.array_of = kernel, workspace, array_of
+    def __init__(self, kernel: Kernel, workspace: Workspace, layout: Layout) -> None:
+        self.kernel, self.workspace, self.layout = kernel, workspace, layout
         self.batched = workspace.batch > 1
         self._lines: list[list[str]] = [[], [], [], []]
         self._known: list[dict[str, str]] = [{}, {}, {}, {}]
@@ -60,11 +60,15 @@ class Arithmetic:
             self._arguments[key] = self.kernel.argument(value())
         return self._arguments[key]
 
+    def size(self, owner: str) -> str:
+        size = self.layout.size(owner)
+        return str(size) if self.layout.is_narrow(owner) else self.argument(owner, lambda: size)
+
     def cell(self, slot: Slot, index: str) -> str:
-        name = self.argument(slot, lambda: self.array_of(slot))
+        name = self.argument(slot, lambda: self.layout.array(self.workspace, slot))
         if slot.per_sample and self.batched:
-            stride = self.argument(slot.owner, lambda: self.array_of(slot).shape[1])
-            name = self._named(f"shifted({name}, sample * {stride})", "bool", PER_SAMPLE).code
+            start = f"shifted({name}, sample * {self.size(slot.owner)})"
+            name = self._named(start, "bool", PER_SAMPLE).code
         return f"{name}[{index}]"
 
     def stored(self, expr: Expr, position: Position, slot: Slot) -> str:
@@ -163,8 +167,9 @@ class Arithmetic:
 def _spelled(node: Call, codes: list[str], kind: Kind) -> str:
     function, listed = node.function, ", ".join(codes)
     match function, node.arguments:
-        case "**", (_, Num(power)) if power in (2, 3, 4):
-            return " * ".join([codes[0]] * int(power))
+        case "**", (_, Num(power)) if abs(power) in range(1, MAX_MULTIPLIED_OUT + 1):
+            product = " * ".join([codes[0]] * abs(int(power)))
+            return product if power > 0 else f"np.{kind}(1) / ({product})"
         case "**", (_, Num(0.5)):
             return f"np.sqrt({codes[0]})"
         case "neg", _:

@@ -1,6 +1,7 @@
 """Writes the kernels that pass over all of a group's neurons or a set's synapses."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,12 +9,11 @@ from netsim.engines.compiled.kernels.arithmetic import (
     PER_ELEMENT,
     PER_ROW,
     PER_SAMPLE,
-    TOP,
-    Arithmetic,
     Position,
 )
 from netsim.engines.compiled.kernels.context import ROWS_AT_ONCE
-from netsim.engines.compiled.kernels.kernel import Kernel, Node
+from netsim.engines.compiled.kernels.kernel import Node
+from netsim.engines.compiled.kernels.writer import Writer, indented
 from netsim.engines.compiled.layout import Layout
 from netsim.engines.compiled.passes.fusing import Loop
 from netsim.equations.tree import Expr, substitute
@@ -23,31 +23,17 @@ from netsim.program import ops
 from netsim.program.workspace import Workspace
 
 # Several rows at once share the loads of the other side's values; small sets gain too little.
-MIN_UNROLLED = 4096
+MIN_UNROLLED = 256
 MAX_UNROLLED_NODES = 30
 
 
-def indented(lines: list[str]) -> list[str]:
-    return ["    " + line for line in lines or ["pass"]]
+class _Stretch(NamedTuple):
+    """A loop along a row."""
 
-
-class Writer:
-    """What all the generated kernels share: their arguments and the loop over samples."""
-
-    def __init__(self, workspace: Workspace, layout: Layout) -> None:
-        self.workspace, self.layout, self.kernel = workspace, layout, Kernel()
-        self.maths = Arithmetic(self.kernel, workspace, self.array)
-        self.real = workspace.network.dtype.name
-
-    def array(self, slot: Slot) -> np.ndarray:
-        return self.layout.array(self.workspace, slot)
-
-    def finish(self, body: list[str], batched: bool) -> Node:
-        body = [*self.maths.take(PER_SAMPLE), *body]
-        samples = "for sample in range(context[share.FIRST], context[share.STOP]):"
-        self.kernel.add(*self.maths.take(TOP))
-        self.kernel.add(*([samples, *indented(body)] if batched else ["sample = 0", *body]))
-        return self.kernel.bind()
+    span: str
+    synapses: list[tuple[int, str, str]]
+    """Those of one turn: how many rows on each is, its number, and its neuron on the other side."""
+    after: Sequence[str] = ()
 
 
 class LoopWriter(Writer):
@@ -74,15 +60,20 @@ class LoopWriter(Writer):
         self.stores = {slot: value for slot, value in latest.items() if slot in needed}
 
     def write(self) -> Node:
-        rows = self.kernel.argument(self.layout.rows(self.loop.owner))
-        self.kernel.add(
-            f"low = share.row_at(context[share.LOW], {rows})",
-            f"high = share.row_at(context[share.HIGH], {rows})",
-        )
+        if self.loop.is_narrow(self.layout):
+            self.kernel.add(f"low, high = 0, {self.layout.rows(self.loop.owner)}")
+        else:
+            rows = self.kernel.argument(self.layout.rows(self.loop.owner))
+            self.kernel.add(
+                f"low = share.row_at(context[share.LOW], {rows})",
+                f"high = share.row_at(context[share.HIGH], {rows})",
+            )
         if isinstance(self.loop.body[0], ops.Mean):
             self.kernel.add(f"portion = np.{self.real}(1 / context[c.COUNT])")
         owner = self.loop.owner
         if owner not in self.layout.sides:
+            if isinstance(self.loop.body[0], ops.Mean) and self.layout.is_narrow(owner):
+                return self.finish(self._means(), batched=False)
             return self.finish(self._flat(Position("index")), self.loop.batched)
         wiring = self.layout.wiring(owner)
         if wiring.has_one_per_row and all(
@@ -105,6 +96,19 @@ class LoopWriter(Writer):
         stores = self._stores(position)
         return ["for index in range(low, high):", *indented(self.maths.take(PER_ELEMENT) + stores)]
 
+    def _means(self) -> list[str]:
+        """With the samples in the inner loop."""
+        [(slot, value)] = self.stores.items()
+        self.kernel.reorders, term = True, self.maths.stored(value, Position("index"), slot)
+        adding = [*self.maths.take(PER_SAMPLE), *self.maths.take(PER_ELEMENT), f"total += {term}"]
+        body = [
+            f"total = np.{self.real}(0)",
+            "for sample in range(context[c.COUNT]):",
+            *indented(adding),
+            f"{self.maths.cell(slot, 'index')} = total * portion",
+        ]
+        return ["for index in range(low, high):", *indented(body)]
+
     def _stores(self, position: Position) -> list[str]:
         lines = []
         for slot, value in self.stores.items():
@@ -122,6 +126,12 @@ class LoopWriter(Writer):
         clearing = [line for op, _ in self.sums for line in self._prepare_sum(op, wiring)]
         if wiring.inner is not None:
             return clearing + self._listed(wiring)
+        if self.loop.is_narrow(self.layout):
+            width = wiring.sizes[opposite(wiring.outer)]
+            body = self._rows(
+                wiring, [_Stretch(f"range({width})", [(0, f"row * {width} + at", "at")])]
+            )
+            return [*clearing, "for row in range(low, high):", *indented(body)]
         blocks, count = (
             self.kernel.argument(wiring.blocks),
             self.kernel.argument(len(wiring.blocks)),
@@ -131,24 +141,34 @@ class LoopWriter(Writer):
             "row, stop = max(block[0], low), min(block[0] + block[1], high)",
             "column, width, origin = block[2], block[3], block[4] - block[0] * block[3]",
         ]
-        size = sum(
-            len(value.nodes) for value in (*self.stores.values(), *(v for _, v in self.sums))
-        )
-        unrolled = wiring.count >= MIN_UNROLLED * len(wiring.blocks) and size <= MAX_UNROLLED_NODES
+        unrolled = wiring.count >= MIN_UNROLLED * len(wiring.blocks) and self._is_short()
         for rows in (ROWS_AT_ONCE, 1) if unrolled and not self.loop.gate else (1,):
             starts = [f"start{n} = origin + (row + {n}) * width" for n in range(rows)]
-            body = self._rows(wiring, rows, "range(width)", "start{} + at", "column + at")
+            synapses = [(n, f"start{n} + at", "column + at") for n in range(rows)]
+            body = self._rows(wiring, [_Stretch("range(width)", synapses)])
             lines += [f"while row + {rows} <= stop:", *indented([*starts, *body, f"row += {rows}"])]
         return [*clearing, f"for number in range({count}):", *indented(lines)]
 
     def _listed(self, wiring: Wiring) -> list[str]:
         assert wiring.inner is not None
         inner, starts = self.kernel.argument(wiring.inner), self.kernel.argument(wiring.starts)
-        span = f"range({starts}[row], {starts}[row + 1])"
-        return [
-            "for row in range(low, high):",
-            *indented(self._rows(wiring, 1, span, "at", f"{inner}[at]")),
+        is_long = wiring.count >= max(MIN_UNROLLED, 2 * ROWS_AT_ONCE * len(wiring.starts))
+        # A sum over scattered synapses does not vectorise, and one total would make each wait.
+        together = ROWS_AT_ONCE if is_long and self.sums and self._is_short() else 1
+        loops = [
+            _Stretch(
+                f"range(first, last - {count - 1}, {count})",
+                [(0, f"at + {n}", f"{inner}[at + {n}]") for n in range(count)],
+                [f"first += (last - first) // {count} * {count}"] if count > 1 else [],
+            )
+            for count in dict.fromkeys((together, 1))
         ]
+        body = [f"first, last = {starts}[row], {starts}[row + 1]", *self._rows(wiring, loops)]
+        return ["for row in range(low, high):", *indented(body)]
+
+    def _is_short(self) -> bool:
+        values = (*self.stores.values(), *(value for _, value in self.sums))
+        return sum(len(value.nodes) for value in values) <= MAX_UNROLLED_NODES
 
     def _prepare_sum(self, op: ops.Sum, wiring: Wiring) -> list[str]:
         if op.target in self.partial:
@@ -160,70 +180,55 @@ class LoopWriter(Writer):
         self.cells[op] = lambda index: self.maths.cell(op.target, index)
         if op.side == wiring.outer:
             return []
-        size = self.kernel.argument(wiring.sizes[op.side])
+        size = self.maths.size(op.target.owner)
         return [f"for index in range({size}):", f"    {self.cells[op]('index')} = 0"]
 
-    def _rows(self, wiring: Wiring, rows: int, span: str, element: str, other: str) -> list[str]:
-        """The work on some neighbouring rows, which have their synapses in the same columns."""
-        before, within, after = [], [], []
-        positions = [
-            Position(
-                element.format(n),
-                {
-                    wiring.outer: (f"row + {n}", PER_ROW),
-                    opposite(wiring.outer): ("other", PER_ELEMENT),
-                },
-            )
-            for n in range(rows)
+    def _rows(self, wiring: Wiring, stretches: list[_Stretch]) -> list[str]:
+        """The work on one row, or on neighbours that have their synapses in the same columns."""
+        totals: dict[str, list[str]] = {}
+        loops = []
+        for stretch in stretches:
+            others = {it: f"other{n}" for n, (_, _, it) in enumerate(stretch.synapses)}
+            positions = [
+                Position(
+                    element,
+                    {
+                        wiring.outer: (f"row + {row}", PER_ROW),
+                        opposite(wiring.outer): (others[other], PER_ELEMENT),
+                    },
+                )
+                for row, element, other in stretch.synapses
+            ]
+            within = self._added(wiring, positions, totals)
+            within += [line for position in positions for line in self._stores(position)]
+            found = [f"{name} = {other}" for other, name in others.items()]
+            body = [*found, *self.maths.take(PER_ELEMENT), *within]
+            loops += [f"for at in {stretch.span}:", *indented(body), *stretch.after]
+        totals = {cell: list(dict.fromkeys(names)) for cell, names in totals.items()}
+        work = [
+            *(f"{name} = np.{self.real}(0)" for names in totals.values() for name in names),
+            *loops,
+            *(f"{cell} = {' + '.join(names)}" for cell, names in totals.items()),
         ]
-        for number, (op, value) in enumerate(self.sums):
-            terms = [self.maths.stored(value, position, op.target) for position in positions]
-            if op.side != wiring.outer:
-                cell = self.cells[op]("other")
-                within.append(f"{cell} = {' + '.join([cell, *terms])}")
-                continue
-            for n, term in enumerate(terms):
-                before.append(f"total{number}_{n} = np.{self.real}(0)")
-                within.append(f"total{number}_{n} += {term}")
-                after.append(f"{self.cells[op](f'row + {n}')} = total{number}_{n}")
-        within += [line for position in positions for line in self._stores(position)]
-        body = [f"other = {other}", *self.maths.take(PER_ELEMENT), *within]
-        work = [*before, f"for at in {span}:", *indented(body), *after]
         if self.loop.gate:
             active = self.maths.converted(self.maths.value(self.loop.gate, positions[0]), "bool")
             work = [f"if {active}:", *indented(work)]
         return [*self.maths.take(PER_ROW), *work]
 
-
-def write_reduction(workspace: Workspace, layout: Layout, op: ops.Reduce) -> Node:
-    writer = Writer(workspace, layout)
-    size, real = writer.kernel.argument(layout.size(op.owner)), writer.real
-    term = writer.maths.stored(op.value, Position("index"), op.target)
-    start, update = {
-        "max": ("-np.inf", f"select(({term} > total) | ({term} != {term}), {term}, total)"),
-        "min": ("np.inf", f"select(({term} < total) | ({term} != {term}), {term}, total)"),
-    }.get(op.function, ("0", f"total + {term}"))
-    writer.kernel.reorders = True
-    body = [
-        f"total = np.{real}({start})",
-        f"for index in range({size}):",
-        *indented([*writer.maths.take(PER_ELEMENT), f"total = {update}"]),
-        *([f"total /= np.{real}({size})"] if op.function == "mean" else []),
-        f"for index in range({size}):",
-        f"    {writer.maths.cell(op.target, 'index')} = total",
-    ]
-    return writer.finish(body, layout.batch > 1 and op.target.per_sample)
-
-
-def write_watch(workspace: Workspace, layout: Layout, op: ops.Watch) -> Node:
-    writer = Writer(workspace, layout)
-    size = writer.kernel.argument(layout.size(op.owner))
-    settling = writer.kernel.argument(workspace.settling)
-    test = writer.maths.converted(writer.maths.value(op.value, Position("index")), "bool")
-    body = [
-        "restless = False",
-        f"for index in range({size}):",
-        *indented([*writer.maths.take(PER_ELEMENT), f"restless |= {test}"]),
-        f"{settling}[sample * c.SETTLING + c.RESTLESS] |= restless",
-    ]
-    return writer.finish(body, layout.batch > 1)
+    def _added(
+        self, wiring: Wiring, positions: list[Position], totals: dict[str, list[str]]
+    ) -> list[str]:
+        """Lines that add each term to its sum. `totals` gains the variables for a row's cell."""
+        lines = []
+        for number, (op, value) in enumerate(self.sums):
+            terms: dict[str, list[str]] = {}
+            for n, position in enumerate(positions):
+                cell = self.cells[op](position.neurons[op.side][0])
+                term = self.maths.stored(value, position, op.target)
+                if op.side == wiring.outer:
+                    totals.setdefault(cell, []).append(f"total{number}_{n}")
+                    lines.append(f"total{number}_{n} += {term}")
+                else:
+                    terms.setdefault(cell, []).append(term)
+            lines += [f"{cell} = {' + '.join([cell, *added])}" for cell, added in terms.items()]
+        return lines

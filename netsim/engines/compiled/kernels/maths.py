@@ -39,7 +39,7 @@ def _polynomial(real: Any, coefficients: list[float]) -> Any:
 def _exponentials(real: Any, integer: Any) -> dict[str, Callable[..., Any]]:
     info, is_double = np.finfo(real), real is np.float64
     bits, bias = integer(info.nmant), integer(info.maxexp - 1)
-    zero, one, two = real(0), real(1), real(2)
+    zero, one = real(0), real(1)
     rounder, log2_e = real(1.5 * 2.0**info.nmant), real(1 / math.log(2))
     # ln 2 in two parts, the first so short that its whole multiples are exact.
     ln2_high, ln2_low = real(0.693145751953125), real(1.4286068203094172321e-06)
@@ -70,16 +70,54 @@ def _exponentials(real: Any, integer: Any) -> dict[str, Callable[..., Any]]:
         return select(x > saturated, (first + first * small) * second, near)
 
     @_inlined
-    def tanh(x: Any) -> Any:
-        first, second, small = reduced(x * two, -saturated, saturated)
-        grown = first * second * small + (first * second - one)
-        return grown / (grown + two)
-
-    @_inlined
     def exprel(x: Any) -> Any:
         return select(x == zero, one, expm1(x) / x)
 
-    return {"exp": exp, "expm1": expm1, "tanh": tanh, "exprel": exprel}
+    return {"exp": exp, "expm1": expm1, "exprel": exprel}
+
+
+def _tanh(real: Any, integer: Any) -> dict[str, Callable[..., Any]]:
+    info, is_double = np.finfo(real), real is np.float64
+    bits, one, two, saturated = integer(info.nmant), real(1), real(2), real(20)
+    rounder = real(1.5 * 2.0**info.nmant + info.maxexp - 1)
+    per_octave, octave = real(2 / math.log(2)), real(math.log(2) / 2)
+    # Lambert's continued fraction, cut short: tanh(y) is y * top(y**2) / bottom(y**2).
+    top = _polynomial(real, [10395, 1260, 21] if is_double else [15, 1])
+    bottom = _polynomial(real, [10395, 4725, 210, 1] if is_double else [15, 6])
+
+    @_inlined
+    def tanh(x: Any) -> Any:
+        size = select(abs(x) > saturated, saturated, abs(x))
+        rounded = size * per_octave + rounder
+        rest = size - (rounded - rounder) * octave
+        power = reinterpret(integer(reinterpret(rounded) << bits))
+        odd, even = rest * top(rest * rest), bottom(rest * rest)
+        # exp(2 x) is power * (even + odd) / (even - odd). In this form the result never exceeds 1.
+        grown = (power - one) * (even + odd) + two * odd
+        return np.copysign(grown / (grown + two * (even - odd)), x)
+
+    return {"tanh": tanh}
+
+
+def _waves(real: Any, integer: Any) -> dict[str, Callable[..., Any]]:
+    terms = range(9 if real is np.float64 else 6)
+    sine = _polynomial(real, [(-1) ** n / math.factorial(2 * n + 1) for n in terms])
+    cosine = _polynomial(real, [(-1) ** n / math.factorial(2 * n) for n in terms])
+    rounder, one = 1.5 * 2.0**52, real(1)
+    # pi / 2 as the sum of three doubles.
+    high, middle, low = math.pi / 2, 6.123233995736766e-17, -1.4973849048591698e-33
+
+    @_inlined
+    def wave(angle: Any, quarters: int) -> Any:
+        """The sine, some quarter turns on. Beyond 1e15, where doubles lie 1/8 apart, it is off."""
+        rounded = np.float64(angle) * (2 / math.pi) + rounder
+        whole, quadrant = rounded - rounder, integer(reinterpret(rounded) + quarters)
+        rest = real(np.float64(angle) - whole * high - whole * middle - whole * low)
+        rest = select(abs(rest) > one, one, rest)
+        found = select(quadrant & 1 != 0, cosine(rest * rest), rest * sine(rest * rest))
+        return select(quadrant & 2 != 0, -found, found)
+
+    return {"sin": _inlined(lambda x: wave(x, 0)), "cos": _inlined(lambda x: wave(x, 1))}
 
 
 def _others(real: Any, integer: Any) -> dict[str, Callable[..., Any]]:
@@ -101,11 +139,17 @@ def _others(real: Any, integer: Any) -> dict[str, Callable[..., Any]]:
         return select((x > zero) & (x < infinity), found, special)
 
     @_inlined
+    def log1p(x: Any) -> Any:
+        kept = (one + x) - one
+        found = log(one + x) * select(x < infinity, x / kept, one)
+        return select(kept == zero, x, found)
+
+    @_inlined
     def cos_of_turns(turns: Any) -> Any:
         angle = (abs(turns - half) - quarter) * turn
         return angle * sine(angle * angle)
 
-    return {"log": log, "cos_of_turns": cos_of_turns}
+    return {"log": log, "log1p": log1p, "cos_of_turns": cos_of_turns}
 
 
 @_inlined
@@ -125,5 +169,6 @@ def poisson(mean: float, quantile: float) -> float:
 FUNCTIONS = {
     f"{name}_{real.__name__}": function
     for real, integer in ((np.float64, np.int64), (np.float32, np.int32))
-    for name, function in (_exponentials(real, integer) | _others(real, integer)).items()
+    for family in (_exponentials, _tanh, _waves, _others)
+    for name, function in family(real, integer).items()
 }

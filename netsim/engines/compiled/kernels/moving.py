@@ -69,14 +69,15 @@ def record(
 def check(
     context: Any, values: Any, size: int, stride: int, limit: float, number: int, fault: Any
 ) -> None:
-    first = context[share.FIRST]
-    for sample in range(first, context[share.STOP] if stride else first + 1):
-        healthy = True
-        for index in range(size):
-            healthy &= abs(values[sample * stride + index]) <= limit
-        if not healthy and not fault[c.FAULT_CHECK]:
-            fault[c.FAULT_SAMPLE], fault[c.FAULT_STEP] = context[c.SAMPLE] + sample, context[c.STEP]
-            fault[c.FAULT_CHECK] = number
+    start, healthy = context[share.FIRST] * stride, True
+    for index in range(start, (context[share.STOP] - 1) * stride + size):
+        healthy &= abs(values[index]) <= limit
+    if not healthy and not fault[c.FAULT_CHECK]:
+        while abs(values[start]) <= limit:
+            start += 1
+        sample = start // stride if stride else context[share.FIRST]
+        fault[c.FAULT_SAMPLE], fault[c.FAULT_STEP] = context[c.SAMPLE] + sample, context[c.STEP]
+        fault[c.FAULT_CHECK] = number
 
 
 @template

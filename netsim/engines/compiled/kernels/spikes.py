@@ -4,7 +4,7 @@ import numpy as np
 
 from netsim.engines.compiled.kernels.arithmetic import PER_ELEMENT, Position
 from netsim.engines.compiled.kernels.kernel import Node
-from netsim.engines.compiled.kernels.loops import Writer, indented
+from netsim.engines.compiled.kernels.writer import Writer, indented
 from netsim.model.memory import require_memory
 from netsim.model.statements import new_value
 from netsim.model.terms import At, opposite
@@ -24,6 +24,7 @@ class SpikeWriter(Writer):
         shortest, longest = int(np.min(delay, initial=2**31 - 1)), int(np.max(delay, initial=0))
         shortest = min(shortest, longest)
         delays = longest - shortest + 1
+        before = []
         if op.side == wiring.outer and delays == 1:
             starts = argument(wiring.starts)
             find = ["synapse = at"]
@@ -31,7 +32,9 @@ class SpikeWriter(Writer):
                 find.append(f"other = {argument(wiring.inner)}[at]")
             else:
                 assert wiring.firsts is not None
-                find.append(f"other = at + {argument(wiring.firsts - wiring.starts[:-1])}[neuron]")
+                # Read ahead of the loop, which then vectorises.
+                before = [f"offset = {argument(wiring.firsts - wiring.starts[:-1])}[neuron]"]
+                find.append("other = at + offset")
         else:
             table, order, others = self._regrouped(op, delay - shortest, delays)
             starts = argument(table)
@@ -40,6 +43,7 @@ class SpikeWriter(Writer):
         first, count = argument(shortest), argument(delays)
         each_synapse = [
             f"key = neuron * {count} + extra",
+            *before,
             f"for at in range({starts}[key], {starts}[key + 1]):",
             *indented(find + self._lines(op, Position("synapse", neurons))),
         ]

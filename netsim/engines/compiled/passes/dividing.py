@@ -5,43 +5,27 @@ from collections.abc import Collection, Set
 from dataclasses import dataclass, replace
 
 from netsim.engines.compiled.layout import Layout
+from netsim.engines.compiled.passes.costs import work
 from netsim.engines.compiled.passes.fusing import (
     Loop,
     Matrices,
-    MatrixChain,
     MatrixSum,
     goes_by_active_rows,
 )
-from netsim.equations.tree import Call, Expr
+from netsim.equations.tree import Expr
 from netsim.model.terms import At, Slot
 from netsim.program import ops
 from netsim.program.ops import Block, Op, Ops, Program, Repeat, Store
 
-# Work is counted in simple operations on one value. Less than this is not worth waking a thread.
-MIN_THREADED_WORK = 150_000
-SLOW_FUNCTION_WORK = 12
+# Less work than this is not worth waking a thread.
+MIN_THREADED_WORK = 100_000
 ROW_TILE_BYTES = 16_384
 SAMPLE_TILE_BYTES = 200_000
 # A thread needs about this many samples to make up for reading all the weights, or repacking them.
 PACKED_SAMPLES, BLAS_SAMPLES = 12, 128
+SETTLING_TILE_WORK = 4000
 CACHE_BYTES = 400_000
 MAX_REGION = 16
-_FAST = {
-    "+",
-    "-",
-    "*",
-    "neg",
-    "where",
-    "maximum",
-    "minimum",
-    "abs",
-    "and",
-    "or",
-    "<",
-    ">",
-    "<=",
-    ">=",
-}
 
 
 @dataclass(frozen=True)
@@ -67,22 +51,6 @@ class BySamples(Block):
 def divide(program: Program, layout: Layout, threads: int, without: Collection[str]) -> Program:
     divider = _Divider(layout, 1 if "threads" in without else threads, "tile" not in without)
     return replace(program.with_blocks(divider.block), prepare=divider.sequence(program.prepare))
-
-
-def work(op: Op, layout: Layout) -> float:
-    if isinstance(op, Matrices):
-        depth = 100 if isinstance(op, MatrixChain) else layout.batch
-        return layout.size(op.store.owner) * max(depth / 2, 2)
-    if isinstance(op, Block):
-        return sum(work(inner, layout) for inner in op.body)
-    if not isinstance(op, ops.Valued):
-        return 0
-    calls = op.value.find(Call)
-    each = 2 + sum(1 if it.function in _FAST else SLOW_FUNCTION_WORK for it in calls)
-    per_sample = any(
-        it.per_sample for it in (*op.value.find(Slot), *op.writes) if isinstance(it, Slot)
-    )
-    return each * layout.size(op.owner) * (layout.batch if per_sample else 1)
 
 
 @dataclass(frozen=True)
@@ -113,7 +81,8 @@ class _Divider:
         each = sum(layout.size(it.owner) for it in set(written)) * itemsize
         tile = max(SAMPLE_TILE_BYTES // max(each, 1), BLAS_SAMPLES if products else 1)
         if block.idle is not None and not products:
-            tile = 1  # Each then stops as soon as it has settled.
+            # A tile stops as soon as its samples have settled.
+            tile = max(int(SETTLING_TILE_WORK * layout.batch / max(work(block, layout), 1)), 1)
         tile = tile if self.tiling else layout.batch
         threads = self.threads if work(block, layout) * block.steps >= MIN_THREADED_WORK else 1
         return BySamples((block,), threads, 1 if skips else tile, tile)
@@ -142,7 +111,7 @@ class _Divider:
         if isinstance(op, MatrixSum):
             return next(self.layout.size(it.owner) for it in op.writes if isinstance(it, Slot))
         if not isinstance(op, Loop | Matrices) or (
-            isinstance(op, Loop) and op.batched and self._partial(op)
+            isinstance(op, Loop) and op.batched and (self._partial(op) or op.is_narrow(self.layout))
         ):
             return None
         store = op.body[0]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from netsim.equations.tree import ONE, Call, Expr, Num, Param, call, is_call, rewrite, walk
+from netsim.equations.tree import ONE, Call, Expr, Num, Param, add_all, call, is_call, rewrite, walk
 from netsim.model.terms import At, Clock, Side
 
 # Beyond this, passes over the matrix cost more than working the term out as it stands.
@@ -78,6 +78,26 @@ def _split(node: Call, parts: list[list[Product]]) -> list[Product] | None:
             if node.arguments[1] is exponent:
                 return [base.combined("**", Product(*[exponent] * 4))]
     return None
+
+
+def with_angles_apart(term: Expr) -> Expr:
+    """Writes the sine or cosine of a source's angle plus a target's with those of each alone."""
+
+    def expand(node: Expr) -> Expr:
+        if not (isinstance(node, Call) and node.function in ("sin", "cos")):
+            return node
+        parts = products(node.arguments[0])
+        if reaches(node)[node] != "own" or any(
+            it.own is not ONE or ONE not in (it.pre, it.post) for it in parts
+        ):
+            return node
+        pre = add_all(it.scalar * it.pre for it in parts if it.post is ONE)
+        post = add_all(it.scalar * it.post for it in parts if it.post is not ONE)
+        if node.function == "sin":
+            return call("sin", pre) * call("cos", post) + call("cos", pre) * call("sin", post)
+        return call("cos", pre) * call("cos", post) - call("sin", pre) * call("sin", post)
+
+    return rewrite(term, expand, is_call)
 
 
 def off_side(expr: Expr) -> Expr:

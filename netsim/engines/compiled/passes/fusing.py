@@ -30,6 +30,10 @@ class Loop(Block):
     gate: Expr | None = None
     """A value of each row; rows where it is zero are skipped."""
 
+    def is_narrow(self, layout: Layout) -> bool:
+        is_mean = isinstance(self.body[0], ops.Mean)
+        return self.batched and not is_mean and layout.is_narrow(self.owner)
+
 
 @dataclass(frozen=True)
 class Matrices(Block):
@@ -145,6 +149,8 @@ class _Fuser:
             case ops.Mean(value=Call("*", (At(Slot() as pre, "pre"), At(Slot() as post, "post")))):
                 if _are_real(pre, post) and pre.per_sample and post.per_sample:
                     return MatrixMean((op,), pre, post)
+            case ops.Sum() if self.layout.is_narrow(op.owner):
+                return None
             case ops.Sum(side=side) if factors := weights_and_signal(op.value, side):
                 weights, signal = factors
                 if isinstance(weights, Slot) and isinstance(signal, Slot) and _are_real(*factors):

@@ -9,6 +9,7 @@ from netsim.model.terms import Kept, Wrapper
 # How many dense multiplications take the time of one scattered one, for one sample and a batch.
 DENSE_GAIN, BATCH_GAIN = 3, 12
 MIN_USES = 16
+MIN_BLOCK_ROWS = 8
 MAX_PADDED_VALUES = 50_000_000
 
 
@@ -22,11 +23,13 @@ def pad(layout: Layout, name: str, weights: Expr, uses: int) -> tuple[str, Expr]
     wiring = layout.wiring(name)
     cells = wiring.sizes["pre"] * wiring.sizes["post"]
     gain = BATCH_GAIN if layout.batch >= MIN_USES else DENSE_GAIN
-    if (
-        wiring.inner is None
-        or uses < MIN_USES
-        or cells > min(gain * wiring.count, MAX_PADDED_VALUES)
-    ):
+    # Unbroken rows are quick for one sample, but too few alike make no matrix for a batch.
+    is_ragged = wiring.inner is not None or (
+        layout.batch > 1
+        and not layout.modules(name)
+        and layout.rows(name) < MIN_BLOCK_ROWS * len(wiring.blocks)
+    )
+    if not is_ragged or uses < MIN_USES or cells > min(gain * wiring.count, MAX_PADDED_VALUES):
         return name, weights
     padded = layout.add_padded(name)
     return padded, Kept(Padded(Kept(weights, name)), padded)

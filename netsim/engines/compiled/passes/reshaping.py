@@ -4,7 +4,13 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from netsim.engines.compiled.layout import Layout
-from netsim.engines.compiled.passes.factors import Product, off_side, products, reaches
+from netsim.engines.compiled.passes.factors import (
+    Product,
+    off_side,
+    products,
+    reaches,
+    with_angles_apart,
+)
 from netsim.engines.compiled.passes.folding import fold, is_steady
 from netsim.engines.compiled.passes.padding import pad
 from netsim.equations.tree import (
@@ -149,10 +155,16 @@ class _Reshaper:
 
         return rewrite(value, lift, lambda node: is_call(node) and reach[node] == "own")
 
+    def _apart(self, term: Expr, name: str) -> Expr:
+        """It pays once there are more synapses than the neurons have sines and cosines."""
+        wiring = self.layout.wiring(name)
+        return with_angles_apart(term) if wiring.count > 2 * sum(wiring.sizes.values()) else term
+
     def _per_synapse(self, value: Expr, owner: str) -> Expr:
         if "split" in self.without:
             return self._tuned(value, owner)
         outer = self.layout.wiring(owner).outer
+        value = self._apart(value, owner)
         parts = products(value)
         if 1 < len(parts) <= 3:
             # Keep the first part, often the weight itself, apart from its small change.
@@ -164,7 +176,7 @@ class _Reshaper:
 
     def _total(self, total: Total) -> Expr:
         name, side, other = total.synapses, total.side, opposite(total.side)
-        parts = products(total.term)
+        parts = products(self._apart(total.term, name))
         if "split" in self.without or (
             len(parts) > 1 and any(is_per_sample(it.own) for it in parts)
         ):
@@ -217,7 +229,8 @@ class _Reshaper:
         return weigh(signal)
 
     def _average(self, average: Average) -> Expr:
-        name, parts = average.owner, products(average.term)
+        name = average.owner
+        parts = products(self._apart(average.term, name))
         if "split" in self.without or any(is_per_sample(it.own) for it in parts):
             return Average(self._per_synapse(average.term, name), name)
         found = ZERO

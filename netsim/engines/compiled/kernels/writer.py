@@ -1,0 +1,30 @@
+"""What all generated kernels share: their arguments and the loop over samples."""
+
+
+
+from netsim.engines.compiled.kernels.arithmetic import (
+    PER_SAMPLE,
+    TOP,
+    Arithmetic,
+)
+from netsim.engines.compiled.kernels.kernel import Kernel, Node
+from netsim.engines.compiled.layout import Layout
+from netsim.program.workspace import Workspace
+
+
+def indented(lines: list[str]) -> list[str]:
+    return ["    " + line for line in lines or ["pass"]]
+
+
+class Writer:
+    def __init__(self, workspace: Workspace, layout: Layout) -> None:
+        self.workspace, self.layout, self.kernel = workspace, layout, Kernel()
+        self.maths = Arithmetic(self.kernel, workspace, layout)
+        self.real = workspace.network.dtype.name
+
+    def finish(self, body: list[str], batched: bool) -> Node:
+        body = [*self.maths.take(PER_SAMPLE), *body]
+        samples = "for sample in range(context[share.FIRST], context[share.STOP]):"
+        self.kernel.add(*self.maths.take(TOP))
+        self.kernel.add(*([samples, *indented(body)] if batched else ["sample = 0", *body]))
+        return self.kernel.bind()
