@@ -1,5 +1,5 @@
 import sys
 
-from netsim.cli import main
+from netsim.cli import as_program
 
-sys.exit(main())
+sys.exit(as_program())

@@ -1,6 +1,7 @@
 """The command line. Each command's module has `add_to(commands)`, and imports heavy things late."""
 
 import argparse
+import gc
 import importlib
 import io
 import sys
@@ -22,6 +23,19 @@ COMMANDS = (
     "schema",
 )
 INTERRUPTED = 130
+
+
+def collect_rarely() -> None:
+    """The libraries' objects live to the end; looking through them takes a sixth of a short run."""
+    gc.set_threshold(50_000)
+
+
+def as_program() -> int:
+    """`main`, in a process that is netsim's own."""
+    collect_rarely()
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -15,6 +15,7 @@ from typing import Any
 import numba
 from numba.core.compiler import CompileResult
 from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 # A killed process drops its lock at once; this wait is for one that is suspended or stuck.
@@ -46,7 +47,8 @@ class CachedKernel:
     def load_overload(self, signature: Any, context: Any) -> Any:
         if (content := self._intact_content()) is None:
             return None
-        context.refresh()
+        # Not `context.refresh()`, which would also import all that Numba needs only to compile.
+        rtsys.initialize(context)
         return CompileResult._rebuild(context, *pickle.loads(content))
 
     def save_overload(self, signature: Any, compiled: Any) -> None:

@@ -1,7 +1,5 @@
 """Writes the kernels that look over a whole group: for a sum or an extreme, and for settling."""
 
-
-
 from netsim.engines.compiled.kernels.arithmetic import (
     PER_ELEMENT,
     Position,

@@ -1,7 +1,5 @@
 """What all generated kernels share: their arguments and the loop over samples."""
 
-
-
 from netsim.engines.compiled.kernels.arithmetic import (
     PER_SAMPLE,
     TOP,
