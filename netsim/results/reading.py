@@ -1,7 +1,7 @@
 """Opening a saved result."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,6 @@ from netsim.results.variables import Variables
 from netsim.results.writing import FORMAT, FORMAT_KEY, RESULTS_FILE, VALUES
 from netsim.spec.outputs import FigureSpec
 
-Groups = Mapping[str, xr.Dataset]
 # Plain arrays are read at once, and a small file can claim huge ones.
 MAX_PLAIN_VALUES = 1_000_000_000
 
@@ -28,11 +27,62 @@ def read(folder: Path) -> Result:
         raise SpecError(Place(str(folder)), f"There is no {RESULTS_FILE} here", way_out)
     with _refusing_damage(path):
         _check_format(path)
-        groups = xr.open_groups(path, engine="h5netcdf", decode_times=False, decode_timedelta=False)
-        for dataset in groups.values():
-            for name in [name for name in dataset.variables if name not in dataset.dims]:
-                dataset[name] = _guarded(dataset.variables[name], path)
-        return _result(groups)
+        return _result(_Groups(path))
+
+
+class _Groups:
+    """Each group of the file is opened when it is first asked for."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.store = path, xr.backends.H5NetCDFStore.open(str(path.absolute()))
+        self._opened: dict[str, xr.Dataset] = {}
+
+    def __contains__(self, name: str) -> bool:
+        parent, _, child = name.rpartition("/")
+        return child in self.children(parent)
+
+    def children(self, name: str) -> Collection[str]:
+        return (self.store.ds[name] if name else self.store.ds).groups.keys()
+
+    def __getitem__(self, name: str) -> xr.Dataset:
+        if name not in self._opened:
+            store = self.store.get_child_store(name)
+            dataset = xr.open_dataset(
+                store, engine="store", decode_times=False, decode_timedelta=False
+            )
+            for key in [key for key in dataset.variables if key not in dataset.dims]:
+                dataset[key] = _guarded(dataset.variables[key], self.path)
+            self._opened[name] = dataset
+        return self._opened[name]
+
+
+class _Arrays(Mapping[str, xr.DataArray]):
+    """The members of one group."""
+
+    def __init__(self, groups: _Groups, path: str) -> None:
+        self._groups, self._paths = groups, dict(_members(groups, path))
+        self._opened: dict[str, xr.DataArray] = {}
+
+    def __getitem__(self, name: str) -> xr.DataArray:
+        if name not in self._opened:
+            path = self._paths[name]
+            with _refusing_damage(self._groups.path):
+                array = self._groups[path][VALUES].rename(name)
+                for key, value in array.attrs.items():
+                    # NetCDF gives a list of one back as a scalar.
+                    if key.endswith("shape") or key == "classes":
+                        array.attrs[key] = tuple(np.atleast_1d(value).tolist())
+            self._opened[name] = array
+        return self._opened[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._paths
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._paths)
+
+    def __len__(self) -> int:
+        return len(self._paths)
 
 
 @contextmanager
@@ -78,52 +128,44 @@ def _check_format(path: Path) -> None:
             raise ValueError("it refers to other files")
 
 
-def _result(groups: Groups) -> Result:
+def _result(groups: _Groups) -> Result:
     return Result(
         stages={name: _stage(groups, path) for name, path in _members(groups, "/stages")},
-        state=Variables(_arrays(groups, "/state")),
-        extras={name: _plain(array) for name, array in _arrays(groups, "/extras").items()},
+        state=Variables(_Arrays(groups, "/state")),
+        extras={name: _plain(array) for name, array in _Arrays(groups, "/extras").items()},
         figure_data={
             name: FigureData(
                 FigureSpec.model_validate_json(groups[path].attrs["spec"]),
-                _arrays(groups, f"{path}/arrays"),
+                dict(_Arrays(groups, f"{path}/arrays")),
             )
             for name, path in _members(groups, "/figures")
         },
-        open_files=list(groups.values()),
+        open_files=[groups.store],
         **json.loads(groups["/"].attrs["run"]),
     )
 
 
-def _stage(groups: Groups, path: str) -> StageResult:
-    trace, final, end = (Variables(_arrays(groups, f"{path}/{kind}")) for kind in RECORDINGS)
-    order = groups.get(f"{path}/order")
+def _stage(groups: _Groups, path: str) -> StageResult:
+    trace, final, end = (Variables(_Arrays(groups, f"{path}/{kind}")) for kind in RECORDINGS)
+    order = f"{path}/order"
     return StageResult(
         trace,
         final,
         end,
         spikes={name: groups[member] for name, member in _members(groups, f"{path}/spikes")},
-        order=None if order is None else _plain(order[VALUES]),
+        order=_plain(groups[order][VALUES]) if order in groups else None,
         data=json.loads(groups[path].attrs["data"]),
-        measures=_arrays(groups, f"{path}/measures"),
+        measures=dict(_Arrays(groups, f"{path}/measures")),
     )
 
 
-def _members(groups: Groups, path: str) -> Iterator[tuple[str, str]]:
+def _members(groups: _Groups, path: str) -> Iterator[tuple[str, str]]:
     if path in groups:
+        present = set(groups.children(path))
         for name, member in json.loads(groups[path].attrs["members"]).items():
+            if member not in present:
+                raise ValueError(f"{path}/{member} is missing")
             yield name, f"{path}/{member}"
-
-
-def _arrays(groups: Groups, path: str) -> dict[str, xr.DataArray]:
-    arrays = {name: groups[member][VALUES] for name, member in _members(groups, path)}
-    for name, array in arrays.items():
-        array.name = name
-        for key, value in array.attrs.items():
-            # NetCDF gives a list of one back as a scalar.
-            if key.endswith("shape") or key == "classes":
-                array.attrs[key] = tuple(np.atleast_1d(value).tolist())
-    return arrays
 
 
 def _plain(array: xr.DataArray) -> np.ndarray:

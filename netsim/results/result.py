@@ -55,7 +55,7 @@ class Result:
     status: str = "finished"
     extras: dict[str, np.ndarray] = field(default_factory=dict)
     figure_data: dict[str, FigureData] = field(default_factory=dict)
-    open_files: list[xr.Dataset] = field(default_factory=list)
+    open_files: list[xr.backends.AbstractDataStore] = field(default_factory=list)
 
     def __getitem__(self, stage: str) -> StageResult:
         if stage not in self.stages:
@@ -86,8 +86,8 @@ class Result:
 
     def close(self) -> None:
         """Let go of the file that an opened result reads from."""
-        for dataset in self.open_files:
-            dataset.close()
+        for file in self.open_files:
+            file.close()
 
     def __enter__(self) -> Self:
         return self

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Mapping
 from types import MappingProxyType
-from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -36,7 +35,7 @@ class Variables(Mapping[str, xr.DataArray]):
     """
 
     def __init__(self, arrays: Mapping[str, xr.DataArray] | None = None) -> None:
-        self._arrays = dict(arrays or {})
+        self._arrays = arrays or {}
 
     @property
     def stored(self) -> Mapping[str, xr.DataArray]:
@@ -96,9 +95,7 @@ def _as_matrix(name: str, listed: xr.DataArray) -> xr.DataArray:
             f"Ask for the list of its synapses: synapses('{name}').",
         )
     matrix = np.zeros(shape, listed.dtype)
-    # Several synapses between one pair of neurons act as their sum.
-    pairs: Any = (..., listed["target"].values, listed["source"].values)
-    np.add.at(matrix, pairs, listed.values)
+    matrix[..., listed["target"].values, listed["source"].values] = listed.values
     coords = {key: value for key, value in listed.coords.items() if "synapse" not in value.dims}
     dims = (*listed.dims[:-1], "target", "source")
     return xr.DataArray(matrix, dims=dims, coords=coords, attrs=listed.attrs, name=listed.name)

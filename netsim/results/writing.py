@@ -1,4 +1,7 @@
-"""Saving a result as NetCDF-4."""
+"""Saving a result as NetCDF-4, which is HDF5 with a dimension scale for each axis.
+
+h5netcdf would take six times as long for each array, and a network may have thousands.
+"""
 
 import contextlib
 import itertools
@@ -21,6 +24,8 @@ RESULTS_FILE, SPEC_FILE = "results.nc", "spec.yaml"
 # Each array has a group of its own, as they differ in length along axes of one name.
 VALUES = "values"
 CHUNK_VALUES = 500_000
+# NetCDF's mark for an axis without coordinates.
+_BARE_AXIS = "This is a netCDF dimension but not a netCDF variable."
 
 
 def save(result: Result, folder: Path) -> Path:
@@ -39,12 +44,10 @@ def save(result: Result, folder: Path) -> Path:
 def _netcdf_file(path: Path) -> Iterator[Any]:
     """On a full disk, HDF5 crashes the process if it closes an array whose chunks it has cached,
     or if it is asked about a file that it failed to close."""
-    import h5netcdf
     import h5py
 
     try:
-        store = h5py.File(path, "w", track_order=True, rdcc_nbytes=0)
-        with contextlib.closing(store), h5netcdf.File(store, "w") as file:
+        with contextlib.closing(h5py.File(path, "w", track_order=True, rdcc_nbytes=0)) as file:
             yield file
     except (OSError, RuntimeError) as error:
         if found := re.search(r"errno = (\d+)", str(error)):
@@ -66,7 +69,7 @@ def _write_result(file: Any, result: Result) -> None:
         for member, spikes in _members(group, "spikes", stage.spikes):
             _write_dataset(member, spikes)
         if stage.order is not None:
-            _write_dataset(group.create_group("order"), _plain(stage.order).to_dataset(name=VALUES))
+            _write_dataset(_new_group(group, "order"), _plain(stage.order).to_dataset(name=VALUES))
     for group, figure in _members(file, "figures", result.figure_data):
         group.attrs["spec"] = figure.spec.model_dump_json(exclude_defaults=True)
         _write_arrays(group, "arrays", figure.arrays)
@@ -76,14 +79,18 @@ def _plain(array: np.ndarray) -> xr.DataArray:
     return xr.DataArray(np.asarray(array))
 
 
+def _new_group(parent: Any, name: str) -> Any:
+    return parent.create_group(name, track_order=True)
+
+
 def _members(parent: Any, name: str, members: Mapping[str, Any]) -> Iterator[tuple[Any, Any]]:
     """A new group for each member. Their true names and order are the parent's attribute."""
     if members:
-        group = parent.create_group(name)
+        group = _new_group(parent, name)
         names = dict(zip(members, file_names(members), strict=True))
         group.attrs["members"] = json.dumps(names)
         for key, member in members.items():
-            yield group.create_group(names[key]), member
+            yield _new_group(group, names[key]), member
 
 
 def _write_arrays(parent: Any, name: str, arrays: Mapping[str, xr.DataArray]) -> None:
@@ -94,7 +101,7 @@ def _write_arrays(parent: Any, name: str, arrays: Mapping[str, xr.DataArray]) ->
 def _write_dataset(group: Any, dataset: xr.Dataset) -> None:
     import h5py
 
-    group.dimensions = {str(axis): size for axis, size in dataset.sizes.items()}
+    stored = {}
     group.attrs.update(_storable(dataset.attrs))
     if labels := [str(name) for name in dataset.coords if name not in dataset.dims]:
         group.attrs["coordinates"] = " ".join(labels)
@@ -105,10 +112,19 @@ def _write_dataset(group: Any, dataset: xr.Dataset) -> None:
         # HDF5 keeps checksums only of numbers that are stored in chunks.
         checked = variable.ndim and variable.size and kind not in "UO"
         options = {"chunks": _piece(variable.shape), "fletcher32": True} if checked else {}
-        stored = group.create_variable(str(name), variable.dims, dtype, **options)
-        stored.attrs.update(_storable(variable.attrs) | ({"dtype": "bool"} if kind == "b" else {}))
+        array = stored[name] = group.create_dataset(
+            str(name), variable.shape, dtype, track_order=True, **options
+        )
+        array.attrs.update(_storable(variable.attrs) | ({"dtype": "bool"} if kind == "b" else {}))
         for block in _blocks(variable.shape):
-            stored[block] = variable[block].values.astype(dtype, copy=False)
+            array[block] = variable[block].values.astype(dtype, copy=False)
+    for axis, size in dataset.sizes.items():
+        is_bare = axis not in stored
+        scale = group.create_dataset(str(axis), (size,), "f4") if is_bare else stored[axis]
+        scale.make_scale(f"{_BARE_AXIS}{size:10}" if is_bare else str(axis))
+        for name, variable in dataset.variables.items():
+            if name != axis and axis in variable.dims:
+                stored[name].dims[variable.dims.index(axis)].attach_scale(scale)
 
 
 def _storable(attrs: Mapping[Any, Any]) -> dict[str, Any]:

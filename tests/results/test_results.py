@@ -75,6 +75,29 @@ def test_xarray_opens_the_file_by_itself():
         np.testing.assert_allclose(tree["stages/test/final/out.v/values"], example.ANSWERS)
 
 
+@pytest.mark.parametrize("engine", ["netcdf4", "h5netcdf"])
+def test_other_readers_of_netcdf_find_every_axis_and_value(tmp_path, engine):
+    made = full_result()
+    made["bars"].spikes["silent"] = example.spikes([], [], [])
+    made.save(tmp_path)
+    with xr.open_datatree(tmp_path / "results.nc", engine=engine, decode_timedelta=False) as tree:
+        for name, values in made.state.stored.items():
+            xr.testing.assert_equal(tree[f"state/{name}/values"], values)
+        for name, stage in made.stages.items():
+            for key, trace in stage.trace.stored.items():
+                xr.testing.assert_equal(tree[f"stages/{name}/trace/{key}/values"], trace)
+            for key, spikes in stage.spikes.items():
+                xr.testing.assert_equal(tree[f"stages/{name}/spikes/{key}"].to_dataset(), spikes)
+        assert tree["stages/test/measures/good/values"].dtype == bool
+
+
+def test_an_opened_result_outlasts_the_renaming_of_its_folder(tmp_path):
+    full_result().save(tmp_path / "a")
+    with open_result(tmp_path / "a") as opened:
+        (tmp_path / "a").rename(tmp_path / "b")
+        np.testing.assert_allclose(opened.state["W.w"], example.WEIGHTS)
+
+
 @pytest.mark.parametrize("name", ["results.nc", "spec.yaml"])
 def test_nothing_is_overwritten(tmp_path, name):
     (tmp_path / name).write_text("mine")
