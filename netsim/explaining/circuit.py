@@ -8,7 +8,7 @@ from typing import Literal
 import networkx as nx
 
 from netsim.equations.tree import Name
-from netsim.explaining.flow import Flow, presented
+from netsim.explaining.flow import Channel, Flow, presented
 from netsim.model.parts import Group
 from netsim.model.terms import Side
 
@@ -68,7 +68,11 @@ class Circuit:
 
 def circuit_of(flow: Flow) -> Circuit:
     network = flow.network
-    routes = [(name, side) for name in network.synapses for side in _sides(flow, name)]
+    channels: dict[str, list[Channel]] = {name: [] for name in network.synapses}
+    for channel in flow.channels:
+        channels[channel.synapses].append(channel)
+    learning = {slot.owner for slot in flow.plastic}
+    routes = [(name, side) for name, own in channels.items() for side in _sides(own)]
     ends = {
         (name, side): tuple(network.sides[name].values())[:: 1 if side == "post" else -1]
         for name, side in routes
@@ -81,17 +85,15 @@ def circuit_of(flow: Flow) -> Circuit:
     for (name, side), (sender, receiver) in ends.items():
         rise = levels[receiver] - levels[sender]
         direction: Direction = "feedforward" if rise > 0 else "feedback" if rise else "recurrent"
-        own = [it for it in flow.channels if (it.synapses, it.side) == (name, side)]
-        learns = any(slot.owner == name for slot in flow.plastic)
-        plastic = any(map(flow.is_plastic, own)) if own else learns
+        own = [it for it in channels[name] if it.side == side]
+        plastic = any(map(flow.is_plastic, own)) if own else name in learning
         transposed = side == "pre" and any(flow.tied_weights(it) for it in own)
         arrows.append(Arrow(name, sender, receiver, direction, plastic, transposed))
     return Circuit(dict(network.groups), levels, _inputs(flow), arrows)
 
 
-def _sides(flow: Flow, synapses: str) -> list[Side]:
-    found = {it.side for it in flow.channels if it.synapses == synapses}
-    return sorted(found) or ["post"]
+def _sides(channels: list[Channel]) -> list[Side]:
+    return sorted({it.side for it in channels}) or ["post"]
 
 
 def _inputs(flow: Flow) -> dict[str, list[str]]:
@@ -109,9 +111,16 @@ def _entrances(flow: Flow, graph: "nx.DiGraph[str]") -> list[str]:
     """The groups, likeliest first to be the senses. A label is presented in fewer stages."""
     shown = Counter(g for stage in flow.stages for g in {slot.owner for slot in presented(stage)})
 
+    loops = nx.condensation(graph)
+    members = [set(loops.nodes[it]["members"]) for it in range(len(loops))]
+    reached: dict[int, set[str]] = {}
+    for loop in reversed(list(nx.topological_sort(loops))):
+        reached[loop] = members[loop].union(*(reached[it] for it in loops[loop]))
+
     def likelihood(name: str) -> tuple[int, bool, int, int]:
         size = flow.network.groups[name].size if shown[name] else 0
-        return shown[name], not graph.in_degree(name), len(nx.descendants(graph, name)), size
+        reach = len(reached[loops.graph["mapping"][name]])
+        return shown[name], not graph.in_degree(name), reach, size
 
     return sorted(graph, key=likelihood, reverse=True)
 
@@ -120,8 +129,8 @@ def _levels(graph: "nx.DiGraph[str]", entrances: list[str]) -> dict[str, int]:
     """Each arrow points up, unless that would close a loop; those nearer the senses go first."""
     distance: dict[str, int] = {}
     for entrance in entrances:
-        for name, steps in nx.single_source_shortest_path_length(graph, entrance).items():
-            distance.setdefault(name, steps)
+        if entrance not in distance:
+            distance = dict(nx.single_source_shortest_path_length(graph, entrance)) | distance
     upward: nx.DiGraph[str] = nx.DiGraph()
     upward.add_nodes_from(graph)
     for a, b in sorted(
