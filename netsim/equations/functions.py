@@ -72,6 +72,7 @@ NUMPY: dict[str, Callable[..., Any]] = {
     "int": np.trunc,
     "exprel": _exprel,
     "poisson": _poisson,
-    "cos_of_turns": lambda turns: np.cos(2 * np.pi * turns),  # only for turns from 0 to 1
+    # Only for turns from 0 to 1. A sine is quicker within a quarter turn of 0.
+    "cos_of_turns": lambda turns: np.sin((np.abs(turns - 0.5) - 0.25) * (2 * np.pi)),
     "where": lambda condition, yes, no: np.where(condition != 0, yes, no),
 }

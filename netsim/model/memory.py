@@ -1,5 +1,6 @@
 """Allocates arrays, and refuses beforehand what would not fit in memory."""
 
+import functools
 import math
 
 import numpy as np
@@ -19,8 +20,13 @@ def show_bytes(count: float) -> str:
     return f"{count:.3g} TB"
 
 
+@functools.cache
+def _total_memory() -> int:
+    return psutil.virtual_memory().total
+
+
 def require_memory(needed: float, what: str, place: Place | None, way_out: str = "") -> None:
-    total = psutil.virtual_memory().total
+    total = _total_memory()
     if needed > total:
         raise SpecError(
             place,

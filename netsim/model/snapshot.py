@@ -1,5 +1,6 @@
 """Works out any expression for one moment of one sample, with NumPy."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -10,7 +11,7 @@ from netsim.equations.tree import Expr, Random, evaluate
 from netsim.model.memory import aligned_zeros
 from netsim.model.network import Network
 from netsim.model.terms import At, Index, Reduction, Slot, Total
-from netsim.model.wiring import CHUNK, Pairs, Wiring
+from netsim.model.wiring import Pairs, Piece, Wiring
 
 
 class Snapshot:
@@ -33,53 +34,40 @@ class Snapshot:
             found[:] = self._for_neurons(owner, expr)
             return found
         found = aligned_zeros((self.wiring_of(owner).count,), dtype)
-        for start in range(0, len(found), CHUNK):
-            found[start : start + CHUNK] = self._for_synapses(owner, expr, start)[0]
+        for piece in self.wiring_of(owner).pieces():
+            found[piece.span].reshape(piece.shape)[...] = self._across(expr, piece)
         return found
 
     def for_pairs(self, expr: Expr, pairs: Pairs) -> np.ndarray:
         """The value for pairs of neurons that are no synapses yet."""
-        return self._across(expr, len(pairs["pre"]), lambda: pairs, slice(None))
+        return self._across(expr, Piece(slice(None), pairs["pre"].shape, lambda: pairs))
 
     def _for_neurons(self, group: str, expr: Expr) -> np.ndarray:
         size = self.network.groups[group].size
         self._take_sums(expr)
         return np.broadcast_to(evaluate(expr, lambda node: self._operand(node, size)), size)
 
-    def _for_synapses(
-        self, owner: str, expr: Expr, start: int
-    ) -> tuple[np.ndarray, Callable[[], Pairs]]:
-        wiring, known = self.wiring_of(owner), list[Pairs]()
-        stop = min(start + CHUNK, wiring.count)
-
-        def pairs() -> Pairs:
-            known[:] = known or [
-                wiring.pairs(start, stop) if wiring.count > CHUNK else wiring.all_pairs
-            ]
-            return known[0]
-
-        return self._across(expr, stop - start, pairs, slice(start, stop)), pairs
-
-    def _across(self, expr: Expr, size: int, pairs: Callable[[], Pairs], span: slice) -> np.ndarray:
+    def _across(self, expr: Expr, piece: Piece) -> np.ndarray:
         def operand(node: Expr) -> Any:
             if isinstance(node, At):
-                neurons = pairs()[node.side]
+                neurons = piece.pairs[node.side]
                 if isinstance(node.term, Index):
                     return neurons.astype(float)
                 return _as_float(self._known(node.term)[neurons])
             if isinstance(node, Slot):
-                return _as_float(self.value_of(node)[span])
-            return self._operand(node, size)
+                return _as_float(self.value_of(node)[piece.span]).reshape(piece.shape)
+            found = self._operand(node, math.prod(piece.shape))
+            return found.reshape(piece.shape) if found.size > 1 else found
 
         self._take_sums(expr)
-        return np.broadcast_to(evaluate(expr, operand), size)
+        return np.broadcast_to(evaluate(expr, operand), piece.shape)
 
     def _operand(self, node: Expr, size: int) -> Any:
         if isinstance(node, Index):
             return np.arange(size, dtype=float)
         if isinstance(node, Random):
             assert self.draw
-            return self.draw(node, size)
+            return _as_float(self.draw(node, size))
         return _as_float(self._known(node))
 
     def _known(self, node: Expr) -> Any:
@@ -97,10 +85,13 @@ class Snapshot:
     def _total(self, node: Total) -> np.ndarray:
         wiring = self.wiring_of(node.synapses)
         found = np.zeros(wiring.sizes[node.side])
-        for start in range(0, wiring.count, CHUNK):
-            terms, pairs = self._for_synapses(node.synapses, node.term, start)
+        for piece in wiring.pieces():
+            terms, neurons = self._across(node.term, piece), piece.pairs[node.side]
             with np.errstate(all="ignore"):
-                found += np.bincount(pairs()[node.side], terms, len(found))
+                if terms.ndim == 2:
+                    found[neurons.ravel()] += terms.sum(int(node.side == wiring.outer))
+                else:
+                    found += np.bincount(neurons, terms, len(found))
         return found
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -13,11 +13,29 @@ from netsim.model.parts import Rule
 from netsim.model.terms import Side, opposite
 
 CHUNK = 1 << 16
+# NumPy's temporaries of this many values stay in cache, and need no fresh pages from the system.
+PIECE = 12_000
 MAX_TESTED_PAIRS = 4e9
 # Rows shorter than this gain nothing from being walked as dense blocks.
 MIN_BLOCK_WIDTH = 4
+# Smaller blocks are quicker for NumPy as one list.
+MIN_RECTANGLE = 2000
 
 Pairs = dict[Side, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Some neighbouring synapses, as a list or as a rectangle of whole rows."""
+
+    span: slice
+    shape: tuple[int, ...]
+    find_pairs: Callable[[], Pairs]
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        """They broadcast to the shape, so in a rectangle each neuron stands only once."""
+        return self.find_pairs()
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +104,24 @@ class Wiring:
     @cached_property
     def all_pairs(self) -> Pairs:
         return self.pairs()
+
+    def pieces(self) -> Iterator[Piece]:
+        """All synapses in order, some thousands at a time."""
+        if self.inner is None and self.count >= MIN_RECTANGLE * len(self.blocks):
+            for first, rows, column, width, _ in self.blocks[self.blocks[:, 3] > 0].tolist():
+                height = max(PIECE // width, 1)
+                for row in range(first, first + rows, height):
+                    stop = min(row + height, first + rows)
+                    outer, inner = np.arange(row, stop)[:, None], np.arange(column, column + width)
+                    pairs = {self.outer: outer, opposite(self.outer): inner}
+                    span = slice(self.starts[row], self.starts[stop])
+                    yield Piece(span, (stop - row, width), pairs.copy)
+        elif 0 < self.count <= CHUNK:
+            yield Piece(slice(None), (self.count,), lambda: self.all_pairs)
+        else:
+            for start in range(0, self.count, CHUNK):
+                stop = min(start + CHUNK, self.count)
+                yield Piece(slice(start, stop), (stop - start,), partial(self.pairs, start, stop))
 
     def as_matrix(self, values: np.ndarray) -> np.ndarray:
         """A view of a full set's values whose last two axes are (target, source)."""

@@ -195,7 +195,8 @@ def _stage_result(runner: Runner, name: str, plan: StagePlan) -> StageResult:
     order = None
     if stage.data:
         orders = [sample_order(stage, runner.seed, repeat) for repeat in range(reach.repeats)]
-        order = np.broadcast_to(np.array(orders)[:, None, : reach.trials], reach[:3])[index]
+        stacked = orders[0][None] if len(orders) == 1 else np.array(orders)
+        order = np.broadcast_to(stacked[:, None, : reach.trials], reach[:3])[index]
     return StageResult(
         trace=recorded("trace"),
         final=recorded("final"),

@@ -13,7 +13,7 @@ def sample_order(stage: Stage, seed: int, repeat: int) -> np.ndarray:
     if stage.epoch is None:
         return repeat * stage.trials + np.arange(stage.trials)
     if not stage.shuffle:
-        return np.arange(stage.trials) % stage.epoch
+        return np.resize(np.arange(min(stage.epoch, stage.trials)), stage.trials)
     epochs = -(-stage.trials // stage.epoch)
     key = stream_key(seed, "order", stage.name, repeat)
     lots = uniform(key, np.arange(epochs * stage.epoch, dtype=np.uint64))

@@ -35,9 +35,11 @@ def choose_pace(program: Program, instance: Instance, engine: type[Executor]) ->
     costs = [(_seconds(block, program, instance, engine), block) for block in program.trial]
     seconds = sum(cost * (it.steps if isinstance(it, Repeat) else 1) for cost, it in costs)
     whole = Capacity(1, max(stage.duration, 1))
-    fullness = _fullness(program, instance, whole)
+    fullness = _fullness(program, instance, whole, SPIKE_BUFFER_BYTES)
     if stage.duration <= 1 or (seconds <= 2 * CHUNK_SECONDS and fullness <= 1):
-        batches = int(min(1 / max(fullness, 1e-9), stage.trials, 2**20))
+        # Each trial's spikes touch a page of their own, and a page may be 2 MB.
+        touched = _fullness(program, instance, whole, spike_bytes=4 * BUFFER_BYTES)
+        batches = int(min(1 / max(touched, 1e-9), stage.trials, 2**20))
         return Pace(Capacity(max(batches, 1), whole.steps), True, seconds)
     per_step = max(cost for cost, block in costs if isinstance(block, Repeat))
     # With one sample the runner times its chunks, and only needs room to make them longer.
@@ -46,12 +48,12 @@ def choose_pace(program: Program, instance: Instance, engine: type[Executor]) ->
     return Pace(Capacity(1, max(int(steps), 1)), False, seconds)
 
 
-def _fullness(program: Program, instance: Instance, capacity: Capacity) -> float:
+def _fullness(program: Program, instance: Instance, capacity: Capacity, spike_bytes: int) -> float:
     """The buffers' size as a share of what they may take."""
     return sum(
         math.prod(shape)
         * dtype.itemsize
-        / (SPIKE_BUFFER_BYTES if isinstance(key, tuple) and key[0] == "spikes" else BUFFER_BYTES)
+        / (spike_bytes if isinstance(key, tuple) and key[0] == "spikes" else BUFFER_BYTES)
         / (1 if isinstance(key, tuple) else max(key.every_trials / program.stage.batch, 1))
         for key, (shape, dtype) in buffer_shapes(program, instance, capacity).items()
     )
