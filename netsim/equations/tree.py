@@ -38,6 +38,11 @@ class Expr(metaclass=_Interned):
         """Every node from here down, each after its children."""
         return tuple(walk([self]))
 
+    @cached_property
+    def arithmetic(self) -> tuple["Expr", ...]:
+        """The same, but only as far down as the calls go."""
+        return tuple(walk([self], is_call))
+
     def find(self, kind: type[Node]) -> list[Node]:
         return [node for node in self.nodes if isinstance(node, kind)]
 
@@ -168,7 +173,8 @@ def is_call(node: Expr) -> bool:
 
 def operands(*roots: Expr) -> list[Expr]:
     """What the arithmetic works on: the nodes where the calls end."""
-    return [node for node in walk(roots, is_call) if not is_call(node)]
+    nodes = roots[0].arithmetic if len(roots) == 1 else walk(roots, is_call)
+    return [node for node in nodes if not is_call(node)]
 
 
 def rewrite(
@@ -176,7 +182,9 @@ def rewrite(
 ) -> Expr:
     """Apply `change` to every node, from the leaves up, but not below those `enter` rejects."""
     done: dict[Expr, Expr] = {}
-    for node in walk([root], enter) if enter else root.nodes:
+    for node in (
+        root.arithmetic if enter is is_call else walk([root], enter) if enter else root.nodes
+    ):
         before = after = node.children
         if before and (enter is None or enter(node)):
             after = tuple([done[child] for child in before])
@@ -193,7 +201,7 @@ def evaluate(root: Expr, value_of: Callable[[Expr], Any]) -> Any:
     """The value on NumPy arrays; `value_of` supplies each operand that is not a number."""
     values: dict[Expr, Any] = {}
     with np.errstate(all="ignore"):
-        for node in walk([root], is_call):
+        for node in root.arithmetic:
             if isinstance(node, Call):
                 values[node] = NUMPY[node.function](*(values[item] for item in node.arguments))
             else:

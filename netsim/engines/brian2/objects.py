@@ -8,7 +8,7 @@ import numpy as np
 from netsim.equations.brian import brian2
 from netsim.equations.functions import NUMPY
 from netsim.equations.printing import spell_call, spell_number
-from netsim.equations.tree import Call, Expr, Num, Param, Random, is_call, operands, walk
+from netsim.equations.tree import Call, Expr, Num, Param, Random, operands
 from netsim.errors import Place, UnsupportedError
 from netsim.model.parts import Line
 from netsim.model.terms import SIDES, At, Clock, Index, Side, Slot
@@ -105,7 +105,7 @@ class Objects:
         for line in _lines(op):
             assert isinstance(op, ops.Valued | ops.Triggered)
             texts: dict[Expr, str] = {}
-            for node in walk([line.value], is_call):
+            for node in line.value.arithmetic:
                 if isinstance(node, Call):
                     function = (
                         f"netsim_{node.function}" if node.function in _ADDED else node.function

@@ -23,6 +23,7 @@ from netsim.engines.compiled.passes.fusing import (
     MatrixSum,
     needed_slots,
 )
+from netsim.engines.compiled.passes.spreading import SideBySide
 from netsim.engines.compiled.team import Team
 from netsim.equations.tree import Expr
 from netsim.model.memory import aligned_zeros
@@ -115,6 +116,11 @@ class Assembler:
             moving.gather(self._array(slot), sizes[slot], it, it.shape[1], op.threads)
             for slot, it in partial.items()
         ]
+
+    @nodes.register
+    def _side_by_side(self, op: SideBySide) -> list[Node]:
+        body = self.all(op.body)
+        return [self.team.forked(control.share_out(body, len(body)), by_samples=False)]
 
     @nodes.register
     def _loop(self, op: Loop) -> list[Node]:

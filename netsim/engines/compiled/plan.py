@@ -18,6 +18,7 @@ from netsim.engines.compiled.passes.fusing import (
     MatrixSum,
 )
 from netsim.engines.compiled.passes.pipeline import schedule, simplify
+from netsim.engines.compiled.passes.spreading import SideBySide
 from netsim.equations.tree import Call
 from netsim.model.instance import Instance
 from netsim.model.stages import Stage
@@ -89,7 +90,7 @@ def _placed(body: Iterable[Op], setting: _Setting) -> Iterator[tuple[Op, _Settin
         if isinstance(op, Repeat):
             yield from _placed(op.prepare, _Setting(setting.when))
             yield from _placed(op.body, replace(setting, when="each step"))
-        elif isinstance(op, ByRows | BySamples):
+        elif isinstance(op, ByRows | BySamples | SideBySide):
             tiled = isinstance(op, ByRows) and op.tiles > 1
             yield from _placed(op.body, replace(setting, threads=op.threads, tiled=tiled))
         elif isinstance(op, Block) and not isinstance(op, Loop | Matrices):

@@ -12,7 +12,7 @@ from netsim.engines.compiled.layout import Layout
 from netsim.engines.compiled.passes.costs import MAX_MULTIPLIED_OUT
 from netsim.equations.functions import ARITHMETIC, COMPARISONS
 from netsim.equations.random import stream_key
-from netsim.equations.tree import Call, Expr, Num, Param, Random, is_call, walk
+from netsim.equations.tree import Call, Expr, Num, Param, Random
 from netsim.model.terms import MOVING, SAMPLE, TIME, At, CommonRandom, Index, Side, Slot
 from netsim.program.workspace import Workspace
 
@@ -73,12 +73,12 @@ class Arithmetic:
 
     def stored(self, expr: Expr, position: Position, slot: Slot) -> str:
         """The code for a value that goes into a slot."""
-        dtype = self.workspace.network.dtype_of(slot).name
+        dtype = self.workspace.network.dtype_of(slot).type.__name__
         return self.converted(self.value(expr, position), "bool" if dtype == "uint8" else dtype)  # type: ignore[arg-type]
 
     def value(self, root: Expr, position: Position) -> Value:
         values: dict[Expr, Value] = {}
-        for node in walk([root], is_call):
+        for node in root.arithmetic:
             if isinstance(node, Call):
                 values[node] = self._call(node, [values[item] for item in node.arguments])
             elif isinstance(node, At):
@@ -109,7 +109,7 @@ class Arithmetic:
         if isinstance(node, Num | Param):
             return Value(self.argument(node, lambda: float(node.value)), "float64", TOP)
         if isinstance(node, Slot):
-            dtype = self.workspace.network.dtype_of(node).name
+            dtype = self.workspace.network.dtype_of(node).type.__name__
             if dtype == "uint8":
                 return self._named(f"{self.cell(node, index)} != 0", "bool", level)
             value = self._named(self.cell(node, index), dtype, level)  # type: ignore[arg-type]

@@ -73,6 +73,16 @@ def row_tiles(context: Any, body: Any, tiles: int) -> None:
 
 
 @template
+def share_out(context: Any, body: Any, count: int) -> None:
+    """In place of its share of each kernel's rows, a thread takes its share of the kernels."""
+    start = count * context[share.LOW] >> share.WHOLE_BITS
+    stop = count * context[share.HIGH] >> share.WHOLE_BITS
+    context[share.LOW], context[share.HIGH] = 0, share.WHOLE
+    for position in range(start, stop):
+        invoke(body[position], context)
+
+
+@template
 def sample_tiles(context: Any, body: Any, tile: int, dense_tile: int) -> None:
     """Each tile goes through the same stretch of time."""
     first, stop = context[share.FIRST], context[share.STOP]

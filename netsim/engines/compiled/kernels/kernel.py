@@ -51,7 +51,7 @@ class Kernel:
         word = f"arguments[{len(self._words) + 1}]"
         if isinstance(value, np.ndarray):
             assert value.flags.c_contiguous
-            bits, word = value.ctypes.data, f"at_{value.dtype.name}({word})"
+            bits, word = value.ctypes.data, f"at_{value.dtype.type.__name__}({word})"
         elif isinstance(value, float | np.floating):
             bits, word = int(np.float64(value).view(np.int64)), f"reinterpret({word})"
             word = f"np.float32({word})" if isinstance(value, np.float32) else word
@@ -75,7 +75,7 @@ class Kernel:
         self._depth -= 1
 
     def bind(self) -> Node:
-        body = textwrap.indent("\n".join([*self.head, *self.lines]), "    ")
+        body = "    " + "\n    ".join([*self.head, *self.lines])
         function = compile_kernel(body, self.reorders)
         return Node(np.array([function.address, *self._words], np.int64), function, self._held)
 

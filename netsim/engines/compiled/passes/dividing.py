@@ -12,6 +12,7 @@ from netsim.engines.compiled.passes.fusing import (
     MatrixSum,
     goes_by_active_rows,
 )
+from netsim.engines.compiled.passes.spreading import spread
 from netsim.equations.tree import Expr
 from netsim.model.terms import At, Slot
 from netsim.program import ops
@@ -100,7 +101,8 @@ class _Divider:
                 done.append(BySamples((op,), self.threads, self.layout.batch, self.layout.batch))
             else:
                 done.append(op)
-        return (*done, *self._region(run))
+        done += self._region(run)
+        return tuple(spread(done, self.layout, self.threads, MIN_THREADED_WORK))
 
     def _threads_for(self, run: list[Op]) -> int:
         enough = sum(work(op, self.layout) for op in run) >= MIN_THREADED_WORK

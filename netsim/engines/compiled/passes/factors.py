@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from netsim.equations.tree import ONE, Call, Expr, Num, Param, add_all, call, is_call, rewrite, walk
+from netsim.equations.tree import ONE, Call, Expr, Num, Param, add_all, call, is_call, rewrite
 from netsim.model.terms import At, Clock, Side
 
 # Beyond this, passes over the matrix cost more than working the term out as it stands.
@@ -30,7 +30,7 @@ class Product:
 def reaches(root: Expr) -> dict[Expr, Reach]:
     """What each node of a synapse's expression depends on."""
     found: dict[Expr, Reach] = {}
-    for node in walk([root], is_call):
+    for node in root.arithmetic:
         if isinstance(node, Call):
             kinds = {found[item] for item in node.arguments} - {"scalar"}
             found[node] = "own" if len(kinds) > 1 else kinds.pop() if kinds else "scalar"
@@ -55,7 +55,7 @@ def products(term: Expr) -> list[Product]:
 
 
 def _has_sides(node: Expr) -> bool:
-    return any(isinstance(item, At | Param | Clock | Num) for item in walk([node], is_call))
+    return any(isinstance(item, At | Param | Clock | Num) for item in node.arithmetic)
 
 
 def _split(node: Call, parts: list[list[Product]]) -> list[Product] | None:

@@ -25,7 +25,6 @@ from netsim.equations.tree import (
     is_call,
     operands,
     rewrite,
-    walk,
 )
 from netsim.model.terms import (
     SIDES,
@@ -112,9 +111,7 @@ class _Reshaper:
             if not isinstance(node, Call) or not is_steady(node, self.changing):
                 return False
             arrays = [it for it in operands(node) if not isinstance(it, Num | Param | Clock)]
-            dear = any(
-                isinstance(it, Call) and it.function not in _CHEAP for it in walk([node], is_call)
-            )
+            dear = any(isinstance(it, Call) and it.function not in _CHEAP for it in node.arithmetic)
             own = [it for it in arrays if not isinstance(it, At)]
             if owner in self.layout.sides:
                 return reaches(node)[node] == "own" and (
@@ -197,9 +194,7 @@ class _Reshaper:
     def _if_connected(self, part: Expr, name: str, side: Side) -> Expr:
         """One side's part of a term, which may be infinite where no synapse would have read it."""
         part = off_side(part)
-        risky = any(
-            isinstance(it, Call) and it.function in _PARTIAL for it in walk([part], is_call)
-        )
+        risky = any(isinstance(it, Call) and it.function in _PARTIAL for it in part.arithmetic)
         if risky and self.layout.wiring(name).leaves_out[side]:
             return call("where", Total(ONE, name, side), part, 0)
         return part

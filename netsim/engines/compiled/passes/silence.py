@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from netsim.engines.compiled.layout import Layout
 from netsim.engines.compiled.passes.factors import off_side, products, reaches
 from netsim.equations.functions import COMPARISONS
-from netsim.equations.tree import ZERO, Call, Expr, Random, is_call, substitute, walk
+from netsim.equations.tree import ZERO, Call, Expr, Random, substitute
 from netsim.model.terms import Kept, Slot, Total
 from netsim.program import ops
 from netsim.program.ops import Program, Repeat, Store, each_op
@@ -19,7 +19,7 @@ MIN_TURNED_STEPS = 200
 def may_be_silent(expr: Expr) -> bool:
     """Whether a signal goes through something that can make it exactly zero."""
     inner = expr.term if isinstance(expr, Kept) else expr
-    return any(isinstance(it, Call) and it.function in _SILENCING for it in walk([inner], is_call))
+    return any(isinstance(it, Call) and it.function in _SILENCING for it in inner.arithmetic)
 
 
 def turn(program: Program, layout: Layout) -> None:
