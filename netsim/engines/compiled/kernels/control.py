@@ -90,7 +90,9 @@ def sample_tiles(context: Any, body: Any, tile: int, dense_tile: int) -> None:
     context[share.CROWDED], context[share.STOP] = 0, first
     while context[share.STOP] < stop:
         context[share.FIRST] = context[share.STOP]
-        context[share.STOP] = min(context[share.FIRST] + tile, stop)
+        # A few samples left over go with the last tile.
+        is_last = stop - context[share.FIRST] < tile + (tile + 2) // 3
+        context[share.STOP] = stop if is_last else context[share.FIRST] + tile
         context[c.STEP], context[c.TRIAL_STEP] = step, trial_step
         invoke(body, context)
         # Samples differ, so it takes a few to tell.

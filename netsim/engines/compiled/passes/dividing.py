@@ -81,6 +81,9 @@ class _Divider:
             return None
         each = sum(layout.size(it.owner) for it in set(written)) * itemsize
         tile = max(SAMPLE_TILE_BYTES // max(each, 1), BLAS_SAMPLES if products else 1)
+        if products and enough == PACKED_SAMPLES and held <= CACHE_BYTES:
+            # Threads then also work far apart, and do not fetch each other's lines ahead.
+            tile = PACKED_SAMPLES
         if block.idle is not None and not products:
             # A tile stops as soon as its samples have settled.
             tile = max(int(SETTLING_TILE_WORK * layout.batch / max(work(block, layout), 1)), 1)
