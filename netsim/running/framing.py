@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -30,10 +31,13 @@ class Window:
 
     def fill(self, values: np.ndarray) -> np.ndarray:
         """The flat layout, with NaN where there is no synapse."""
-        size = math.prod(self.shape)
         with np.errstate(all="ignore"):
-            sums = np.bincount(self.cells, values[self.elements], size)
-            return (sums / np.bincount(self.cells, minlength=size)).astype(np.float32)
+            sums = np.bincount(self.cells, values[self.elements], len(self._counts))
+            return (sums / self._counts).astype(np.float32)
+
+    @cached_property
+    def _counts(self) -> np.ndarray:
+        return np.bincount(self.cells, minlength=math.prod(self.shape)).astype(float)
 
 
 def window_of(instance: Instance, owner: str, room: int) -> Window:

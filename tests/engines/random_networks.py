@@ -35,11 +35,11 @@ CONNECTIONS = (
 )
 
 
-def random_network(seed):
+def random_network(seed, widths=(1, 3, 9, 11)):
     pick = random.Random(seed)
     method = pick.choice(["euler", "euler", "euler", "rk2", "rk4"])
     settles = pick.random() < 0.25
-    groups = {name: _group(pick, method, settles) for name in "abc"[: pick.randint(1, 3)]}
+    groups = {name: _group(pick, method, settles, widths) for name in "abc"[: pick.randint(1, 3)]}
     synapses = {f"S{n}": _synapses(pick, groups) for n in range(pick.randint(1, 3))}
     if pick.random() < 0.3:
         synapses["self"] = _synapses(pick, {"a": None}) | {"connect": "one_to_one"}
@@ -74,11 +74,11 @@ def random_network(seed):
     }
 
 
-def _group(pick, method, settles):
+def _group(pick, method, settles, widths):
     noise = method == "euler" and not settles and pick.random() < 0.2
     slope = "(tanh(drive) + u + b - x) / tau" + " + 0.1 * xi / sqrt(tau)" * noise
     group = {
-        "size": [2, pick.choice([1, 3, 9, 11])],
+        "size": [2, pick.choice(widths)],
         "equations": [
             f"dx/dt = {slope} : 1",
             f"r = {pick.choice(RATES)} : 1",

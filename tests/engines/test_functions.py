@@ -42,6 +42,20 @@ def test_functions_of_one_argument(precision, dtype):
         )
 
 
+@pytest.mark.parametrize(("precision", "dtype"), [("double", np.float64), ("single", np.float32)])
+def test_waves_and_tanh_are_accurate_everywhere_and_stay_within_one(precision, dtype):
+    rng = np.random.default_rng(0)
+    quarters = rng.integers(0, 10**6, 500) * np.pi / 2
+    values = np.concatenate([[0], quarters, rng.uniform(-25, 25, 9000), np.geomspace(1, 1e15, 999)])
+    values = values.astype(dtype)
+    found = traced(["sin(x)", "cos(x)", "tanh(x)"], values, "compiled", precision)
+    for function, computed in zip((np.sin, np.cos, np.tanh), found, strict=True):
+        expected = function(values.astype(float))
+        np.testing.assert_allclose(computed, expected, 4 * np.finfo(dtype).eps)
+        assert computed[0] == expected[0]
+        assert np.abs(computed).max() <= 1
+
+
 def test_operators(engine):
     x = np.array([-3.5, -2, 0, 0.5, 7])
     cases = {
@@ -49,6 +63,7 @@ def test_operators(engine):
         "abs(x)**1.5 + x**3 + 2**x": abs(x) ** 1.5 + x**3 + 2**x,
         "(x > 0) - (x <= -2 or x == 7) + (not x) + (x and x != 0.5)": [0, 0, 1, 1, 1],
         "where(x > 0, maximum(x, 1), minimum(x, -3)) + clip(x, -1, 1)": [-4.5, -4, -3, 1.5, 8],
+        "(x + 1)**-2 + (x + 1)**-1 + x**7": (x + 1) ** -2 + 1 / (x + 1) + x**7,
         "int(x * 1e10)": x * 1e10,
     }
     for found, expected in zip(traced(cases, x, engine), cases.values(), strict=True):

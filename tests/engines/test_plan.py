@@ -33,7 +33,22 @@ def test_spelling_does_not_matter(term, extra):
     assert steps == ["each step: a folded sum into v1, from the active neurons only, on 2 threads"]
 
 
+@pytest.mark.parametrize(
+    "term",
+    ["w * sin(err_post - v_pre)", "cos(2 * (v_pre + 1 - err_post)) * w", "-w * sin(v_pre - err)"],
+)
+def test_a_difference_of_phases_becomes_matrix_products(term):
+    steps = [line for line in plan(term).splitlines() if "each step" in line]
+    assert steps
+    assert all("a sum into" in line and "pass" not in line for line in steps)
+
+
+def test_a_triangle_of_synapses_is_padded_for_a_batch():
+    assert "copied into a full matrix" in plan("w * err_post", connect={"where": "i <= j"})
+
+
 def test_it_says_why_a_projection_is_slow():
     assert "slow" not in plan("w * err_post")
     assert "slow, because the term does not split" in plan("tanh(w * err_post)")
+    assert "slow, because arctan is worked out for one" in plan("arctan(w * err_post)")
     assert "slow, because scattered" in plan("w * err_post", connect={"p": 0.01})

@@ -9,9 +9,12 @@ import pytest
 
 import netsim
 from netsim.engines import Tuning
+from netsim.engines.compiled import layout
 from netsim.engines.compiled.kernels import loops
 from netsim.engines.compiled.passes import dividing, fusing, packing, silence
-from netsim.engines.compiled.passes.pipeline import PASSES
+from netsim.engines.compiled.passes.pipeline import PASSES, schedule, simplify
+from netsim.model.instance import Instance
+from netsim.program.lowering import lower
 from netsim.running import pacing
 from netsim.running.api import complete
 from netsim.running.runner import Runner
@@ -42,7 +45,31 @@ def test_engines_and_passes_agree(seed, eager):
     network = netsim.load(random_network(seed))
     reference = netsim.run(network, engine="brian2", progress=False)
     assert_same_results(compiled(network), reference)
-    assert_same_results(compiled(network, without=[PASSES[seed % len(PASSES)]]), reference)
+
+
+def optimised(network, without):
+    stage = network.plans["train"].variants[0]
+    sizes, tuning = layout.Layout(Instance(network, 0), stage.batch), Tuning(3, without)
+    plain = simplify(lower(network, stage, first=True), sizes, tuning)
+    return schedule(plain, sizes, tuning, whole_trials=True), list(sizes.turned)
+
+
+@pytest.mark.parametrize("name", PASSES)
+def test_each_pass_changes_the_program_but_not_the_result(name, eager):
+    networks = (netsim.load(random_network(seed)) for seed in range(10 * COUNT))
+    changed = (it for it in networks if optimised(it, ()) != optimised(it, (name,)))
+    for _ in range(COUNT // 9):
+        network = next(changed)
+        assert_same_results(compiled(network, without=(name,)), compiled(network))
+
+
+@pytest.mark.parametrize("seed", range(COUNT // 3))
+def test_kernels_for_narrow_groups_agree(seed, eager, monkeypatch):
+    spec = random_network(seed, widths=(1, 2, 3, 4))
+    spec["protocol"]["train"]["batch"] = 7
+    monkeypatch.setattr(layout, "MIN_CROWD", 2)
+    network = netsim.load(spec)
+    assert_same_results(compiled(network), netsim.run(network, engine="brian2", progress=False))
 
 
 @pytest.mark.parametrize("seed", range(COUNT // 6))

@@ -134,8 +134,9 @@ class Assembler:
             panels = self._panels(total.owner, total.side)
             packed = self.workspace.array(op.packed, panels.size)
             signal, target = self._array(op.signal), self._array(total.target)
-            multiply = panels.multiply_active if op.often_zero else panels.multiply
-            return [multiply(target, signal, packed, self.team.size)]
+            if op.often_zero:
+                return [panels.multiply_active(target, signal, packed, self.team.size)]
+            return [panels.multiply(target, signal, packed)]
         wiring = self.layout.wiring(total.owner)
         size, senders = wiring.sizes[total.side], wiring.sizes[opposite(total.side)]
         arrays = (self._array(total.target), size, self._array(op.signal), senders)

@@ -56,6 +56,20 @@ def store_lanes(builder: Any, kind: Any, pointer: Any, lanes: Any) -> None:
     builder.store(lanes, builder.bitcast(pointer, lanes.type.as_pointer()), align=4)
 
 
+@primitive(lambda pointer, lanes, start, stop: types.void)
+def store_some_lanes(
+    builder: Any, kind: Any, pointer: Any, lanes: Any, start: Any, stop: Any
+) -> None:
+    """Those from `start` up to `stop`; the others' places are not touched."""
+    count, flag = lanes.type.count, ir.VectorType(cgutils.bool_t, lanes.type.count)
+    bits = builder.sub(*(builder.shl(it.type(1), it) for it in (stop, start)))
+    mask = builder.bitcast(builder.trunc(bits, ir.IntType(count)), flag)
+    given = [lanes, builder.bitcast(pointer, lanes.type.as_pointer()), cgutils.int32_t(4), mask]
+    signature = ir.FunctionType(ir.VoidType(), [it.type for it in given])
+    name = f"llvm.masked.store.v{count}{lanes.type.element.intrinsic_name}.p0"
+    builder.call(cgutils.get_or_insert_function(builder.module, signature, name), given)
+
+
 @primitive(lambda total, factor, lanes: total)
 def add_multiple(builder: Any, kind: Any, total: Any, factor: Any, lanes: Any) -> Any:
     """total + factor * lanes"""

@@ -60,12 +60,9 @@ class Panels:
         sizes = (self.senders, self.receivers, self.width, self.per_module, self.modules)
         return _pack(packed, weights, *sizes, *gaps)
 
-    def multiply(
-        self, target: np.ndarray, signal: np.ndarray, packed: np.ndarray, threads: int
-    ) -> Node:
+    def multiply(self, target: np.ndarray, signal: np.ndarray, packed: np.ndarray) -> Node:
         kernel = Kernel()
-        spare = aligned_zeros((threads, APART), self.dtype)
-        given = {"target": target, "signal": signal, "packed": packed, "spare": spare}
+        given = {"target": target, "signal": signal, "packed": packed}
         sizes = {"modules": self.modules, "senders": self.senders, "receivers": self.receivers}
         is_small = self.size * self.dtype.itemsize <= CACHED_BYTES
         sizes |= {"per_module": self.per_module, "together": MANY if is_small else CACHED_SAMPLES}
@@ -75,7 +72,6 @@ class Panels:
             "size, stop, last = modules * receivers, context[share.FIRST], context[share.STOP]",
             "low = share.row_at(context[share.LOW], size)",
             "high = share.row_at(context[share.HIGH], size)",
-            f"spare = shifted(spare, context[share.THREAD] * {APART})",
         )
         with kernel.nested("while stop < last:"):
             kernel.add(
@@ -93,7 +89,7 @@ class Panels:
         self, target: np.ndarray, signal: np.ndarray, packed: np.ndarray, threads: int
     ) -> Node:
         """The same sums, leaving out each sample's silent senders if there are enough of them."""
-        full = self.multiply(target, signal, packed, threads)
+        full = self.multiply(target, signal, packed)
         if self.per_module < 3:
             return full
         room = SKIPPING_SAMPLES * max(self.senders // 64 + 1, 4 * self.width) + APART
@@ -131,17 +127,11 @@ class Panels:
                     for n in range(samples)
                 )
             )
+        places = [f"shifted(target, own{n} * size + column), total{n}" for n in range(samples)]
         with kernel.nested(f"if end - start == {self.width}:"):
-            kernel.add(
-                *(
-                    f"store_lanes(shifted(target, own{n} * size + column), total{n})"
-                    for n in range(samples)
-                )
-            )
+            kernel.add(*(f"store_lanes({it})" for it in places))
         with kernel.nested("else:"):
-            for n in range(samples):
-                kernel.add(f"store_lanes(spare, total{n})", "for index in range(start, end):")
-                kernel.add(f"    target[own{n} * size + index] = spare[index - column]")
+            kernel.add(*(f"store_some_lanes({it}, start - column, end - column)" for it in places))
         kernel.add(f"sample += {samples}")
 
 

@@ -1,0 +1,100 @@
+"""Shapes of network that get kernels of their own, against NumPy."""
+
+import numpy as np
+import pytest
+
+import netsim
+from netsim.engines import Tuning
+from netsim.engines.compiled.plan import describe_plan
+from netsim.errors import DivergedError
+from netsim.model.instance import Instance
+
+STEPS = 20
+
+
+def recurrent(size, equations, connect="all", batch=1, precision="double"):
+    cells = ["dx/dt = (drive + cos(i + sample) - x) / (10*ms) : 1", "drive : 1", "back : 1"]
+    go = {"trials": batch + 1, "batch": batch, "trial": [{"run": f"{STEPS} ms"}]}
+    return {
+        "dt": "1 ms",
+        "precision": precision,
+        "groups": {"a": {"size": size, "equations": cells}},
+        "synapses": {
+            "W": {
+                "from": "a",
+                "to": "a",
+                "connect": connect,
+                "equations": equations,
+                "initial": {"w": "(2 + cos(i + 3 * j)) / N_pre"},
+            }
+        },
+        "protocol": {"go": go | {"record": {"final": ["a.x", "a.back"]}}},
+    }
+
+
+def start(result, samples):
+    """The first weights, the inputs and the first state."""
+    exists = result.state["W.w"].values != 0
+    j, i = np.indices(exists.shape)
+    u = np.cos(np.add.outer(np.arange(samples), i[0]))
+    return exists * (2 + np.cos(i + 3 * j)) / len(i), u, np.zeros_like(u)
+
+
+@pytest.mark.parametrize("precision", ["single", "double"])
+@pytest.mark.parametrize(
+    ("size", "connect", "batch"),
+    [(70, "all", 1), (70, {"p": 0.2}, 1), (45, {"where": "i <= j"}, 19), (3, "all", 1001)],
+)
+def test_coupled_phases(size, connect, batch, precision):
+    equations = [
+        "w : 1",
+        "drive_post = w * sin(x_pre - 2 * x_post + 0.3) : 1 (summed)",
+        "back_pre = cos(x_post - x_pre) * w : 1 (summed)",
+    ]
+    result = netsim.run(recurrent(size, equations, connect, batch, precision), threads=3)
+    w, u, x = start(result, batch + 1)
+    for _ in range(STEPS):
+        x += 0.1 * ((w * np.sin(x[:, None] - 2 * x[:, :, None] + 0.3)).sum(2) + u - x)
+    back = (w * np.cos(x[:, :, None] - x[:, None])).sum(1)
+    for name, expected in {"a.x": x, "a.back": back}.items():
+        within = 1e-5 if precision == "single" else 1e-13
+        np.testing.assert_allclose(result["go"].final[name], expected, atol=within)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_scattered_synapses_that_learn_at_every_step(threads):
+    equations = [
+        "dw/dt = x_pre * x_post / (1000*ms) : 1 (learned)",
+        "drive_post = w * x_pre : 1 (summed)",
+        "back_pre = w * x_post : 1 (summed)",
+    ]
+    result = netsim.run(recurrent(301, equations, {"p": 0.3}), threads=threads)
+    w, inputs, states = start(result, 2)
+    exists = w != 0
+    for u, x in zip(inputs, states, strict=True):
+        for _ in range(STEPS):
+            x[:], w = x + 0.1 * (w @ x + u - x), w + exists * np.outer(x, x) / 1000
+    np.testing.assert_allclose(result.state["W.w"], w, atol=1e-13)
+    np.testing.assert_allclose(result["go"].final["a.back"][-1], x @ w, atol=1e-12)
+
+
+def test_many_small_groups_share_the_threads():
+    count, spec = 150, recurrent(20, ["w : 1", "drive_post = w * tanh(x_pre) : 1 (summed)"])
+    copies = {"each": {"k": [1, count]}}
+    link = {"from": f"a$(k % {count} + 1)", "to": "a$k"}
+    spec["groups"] = {"a$k": spec["groups"]["a"] | copies | {"initial": {"x": "cos($k * i)"}}}
+    spec["synapses"] = {"W$k": spec["synapses"]["W"] | copies | link}
+    spec["protocol"] = {"go": {"trial": [{"run": f"{STEPS} ms"}]}}
+    network = netsim.load(spec)
+    assert "on 3 threads" in describe_plan(Instance(network, 0), Tuning(3))
+    state, i = netsim.run(network, threads=3).state, np.arange(20)
+    x, w = np.cos(np.outer(np.arange(1, count + 1), i)), state["W1.w"].values
+    for _ in range(STEPS):
+        x += 0.1 * (np.tanh(np.roll(x, -1, 0)) @ w.T + np.cos(i) - x)
+    np.testing.assert_allclose([state[f"a{k + 1}.x"] for k in range(count)], x, atol=1e-13)
+
+
+def test_a_blow_up_in_a_large_batch_names_its_trial():
+    spec = recurrent(3, ["w : 1", "drive_post = w / (sample - 77) : 1 (summed)"], batch=100)
+    with pytest.raises(DivergedError, match="trial 77 "):
+        netsim.run(spec)
