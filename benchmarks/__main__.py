@@ -58,16 +58,22 @@ def report(work: Work, only: list[str]) -> bool:
 def main() -> int:
     known = works()
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("works", nargs="*", metavar="WORK", help=f"default: {', '.join(known)}")
+    parser.add_argument(
+        "works",
+        nargs="*",
+        metavar="WORK",
+        help=f"names or their beginnings; default: {', '.join(known)}",
+    )
     parser.add_argument("--data", type=Path, default=data_folder(), help="the folder of data sets")
     parser.add_argument("--peer", action="append", default=[], help="run only these peers")
     options = parser.parse_args()
-    if unknown := set(options.works) - set(known):
+    if unknown := [it for it in options.works if not any(name.startswith(it) for name in known)]:
         parser.error(f"there is no work called {', '.join(sorted(unknown))}")
     os.environ["NETSIM_BENCHMARK_DATA"] = str(options.data.absolute())
     print("| Work | Run by | Time | netsim is faster by | Target | Outputs differ by |")
     print("|---|---|---|---|---|---|")
-    results = [report(known[name], options.peer) for name in options.works or known]
+    chosen = [it for it in known.values() if it.name.startswith(tuple(options.works) or "")]
+    results = [report(work, options.peer) for work in chosen]
     return not all(results)
 
 

@@ -7,7 +7,10 @@ from concurrent.futures import ProcessPoolExecutor
 
 from benchmarks.harness import Timing, Work
 
-MODULES = ("tied_loop", "batches", "dictionary", "classifier", "hierarchy", "small", "spiking")
+MODULES = (
+    *("tied_loop", "batches", "dictionary", "classifier", "hierarchy", "small", "spiking"),
+    "awkward",
+)
 
 
 def works() -> dict[str, Work]:

@@ -1,0 +1,73 @@
+"""Times each phase of one network's run, in a process of its own, as `netsim run` would."""
+
+import contextlib
+import json
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+PHASES = ("Load and check", "Data and wiring", "Plan", "Steps", "Measures", "Draw", "Save")
+
+
+def phases_of(spec: dict, cache: Path) -> dict[str, float]:
+    """Seconds for each of `PHASES`, and the peak memory in "MB"."""
+    done = subprocess.run(
+        [sys.executable, __file__],
+        input=json.dumps(spec),
+        env=os.environ | {"NETSIM_CACHE": str(cache)},
+        stdout=subprocess.PIPE,
+        text=True,
+        check=True,
+    )
+    return json.loads(done.stdout)
+
+
+def _measure(spec: dict, folder: Path) -> dict[str, float]:
+    times: dict[str, float] = Counter()
+    loading, building, planning, stepping, measuring, drawing, saving = PHASES
+
+    @contextlib.contextmanager
+    def clock(phase: str):
+        started = time.perf_counter()
+        yield
+        times[phase] += time.perf_counter() - started
+
+    # Each phase bears the imports that it is the first to need.
+    with clock(loading):
+        from netsim.running import api
+
+        network = api.load(spec)
+    with clock(planning):
+        import netsim.engines.compiled.executor  # noqa: F401
+    with clock(building):
+        runner = api.Runner(network, 0, "compiled", api.tuning(None))
+    while not runner.finished:
+        with clock(planning):
+            runner.make_ready()
+        with clock(stepping):
+            runner.advance()
+    with clock(measuring):
+        result = api.finished_result(runner)
+    with clock(drawing):
+        from netsim.running.keeping import illustrate
+
+        illustrate(result, network, folder)
+    with clock(saving):
+        result.save(folder)
+    if missing := [note for note in result.notes if "missing." in note]:
+        sys.exit(missing[0])
+    # Linux counts in KiB.
+    return {**times, "MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6}
+
+
+if __name__ == "__main__":
+    from netsim.cli import collect_rarely
+
+    collect_rarely()
+    with tempfile.TemporaryDirectory() as temporary:
+        print(json.dumps(_measure(json.load(sys.stdin), Path(temporary))))
