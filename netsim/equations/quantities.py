@@ -89,6 +89,14 @@ def read_count(raw: float | str, parameters: Parameters, place: Place, least: in
     return round(value)
 
 
+def quantity_text(value: float, dim: Dimension) -> str:
+    """Text that `read_quantity` gives back, also where a parameter is called `amp`."""
+    unit = brian.unit_name(dim)
+    if unit.isidentifier():  # After a bare number, no parameter can hide it.
+        return f"{value!r} {unit}"
+    return f"{value!r} * " + re.sub(r"\bamp\b", "ampere", unit)
+
+
 def as_expression(raw: float | str) -> str:
     """An amount as text that can stand inside a longer expression."""
     text = str(raw).strip()

@@ -43,7 +43,7 @@ def read_initial(definitions: Definitions, owner: str) -> dict[Slot, Initial]:
         value = read_per_element(definitions, owner, raw, item.dim, name, place)
         if isinstance(value, np.ndarray):
             _require_fitting(value, item, place)
-            values[item.slot] = value
+            values[item.slot] = (value != 0) * 1.0 if item.type == "boolean" else value
         else:
             values[item.slot] = for_variable(item, value, definitions, place)
     return values

@@ -4,17 +4,16 @@ import base64
 import html
 import io
 import warnings
-from collections.abc import Iterator
 from dataclasses import replace
 
 from netsim.explaining import Explanation, wording
-from netsim.explaining.document import Block, Bullets, Heading, Paragraph, Table, to_html
+from netsim.explaining.document import Heading, Paragraph, to_html
 from netsim.explaining.protocol_words import protocol_section
 from netsim.figures import draw
 from netsim.figures.panel import STYLE
 from netsim.model.network import Network
+from netsim.reporting import measure_blocks
 from netsim.results import Result
-from netsim.results.summary import describe
 
 DPI = 96
 # A notebook is one page, so every rule is kept to netsim's own outputs.
@@ -60,18 +59,6 @@ def result_html(result: Result) -> str:
     run = f"Status: {result.status}. Seed {result.seed}, {result.engine} engine."
     blocks = [Heading(1, result.title or "Result"), Paragraph(run), *measure_blocks(result)]
     return framed(to_html(blocks) + pictures)
-
-
-def measure_blocks(result: Result) -> Iterator[Block]:
-    rows = [
-        [f"{stage}.{name}", describe(array), str(array.attrs.get("about", ""))]
-        for stage, it in result.stages.items()
-        for name, array in it.measures.items()
-    ]
-    if rows:
-        yield Table(["Measure", "Value", ""], rows)
-    if result.notes:
-        yield Bullets(result.notes)
 
 
 def png(result: Result, name: str) -> bytes:

@@ -6,9 +6,10 @@ from typing import Any
 from netsim.errors import DivergedError, NetsimError, Place, SpecError, suggest
 from netsim.explaining.document import Block, Paragraph, to_html
 from netsim.model.network import Network
-from netsim.notebook.display import framed, measure_blocks, png
+from netsim.notebook.display import framed, png
 from netsim.notebook.stops import free_parameters, stops_around, stops_at
 from netsim.notebook.variants import Variants
+from netsim.reporting import measure_blocks
 from netsim.results import Result
 from netsim.running.api import chosen_seed, run
 from netsim.spec.loading import Source

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from netsim.equations import brian
-from netsim.equations.quantities import Quantity, read_quantity
+from netsim.equations.quantities import Quantity, quantity_text, read_quantity
 from netsim.equations.syntax import NAME
 from netsim.errors import NetsimError, Place, SpecError
 from netsim.explaining.wording import quantity
@@ -83,11 +83,7 @@ def _stops(values: list[float], present: Quantity) -> list[Stop]:
 
 
 def _setting(value: float, dim: brian.Dimension) -> float | str:
-    if dim is brian.dimensionless():
-        return value
-    # In a product, a parameter called `amp` would hide the unit; after a bare number it cannot.
-    unit = brian.unit_name(dim)
-    return f"{value!r} {unit}" if unit.isidentifier() else f"{value!r} * {unit}"
+    return value if dim is brian.dimensionless() else quantity_text(value, dim)
 
 
 def _is_count(variants: Variants, name: str) -> bool:

@@ -1,6 +1,5 @@
 """A network's audit, and the comparison of several."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 
@@ -57,9 +56,6 @@ class Audit:
             {"network": self.name, **asdict(it), "severity": it.severity, "remedy": it.remedy}
             for it in self
         ]
-
-    def to_json(self) -> str:
-        return json.dumps(self.records(), indent=2)
 
     def blocks(self) -> Iterator[Block]:
         """Everything below the heading."""

@@ -1,5 +1,5 @@
 """A run's report: one HTML file that needs nothing else."""
 
-from netsim.reporting.page import report_html, write_report
+from netsim.reporting.page import measure_blocks, report_html, write_report
 
-__all__ = ["report_html", "write_report"]
+__all__ = ["measure_blocks", "report_html", "write_report"]

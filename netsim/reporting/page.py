@@ -71,7 +71,8 @@ def _sections(
 ) -> Iterator[tuple[str, str]]:
     network, circuit = explanation.network, explanation.circuit
     pictures = "".join(_figures(result, figures))  # First, as a fault in drawing adds a note.
-    yield "Results", f'{_joined(_measures(result))}<div class="figures">{pictures}</div>'
+    measures = _joined([Heading(2, "Results"), *measure_blocks(result)])
+    yield "Results", f'{measures}<div class="figures">{pictures}</div>'
     yield "Circuit", _joined(wording.circuit_section(network, circuit))
     yield "Learning", slider(result, explanation, "learning")
     yield "Trial", slider(result, explanation, "trial")
@@ -95,8 +96,7 @@ def _joined(blocks: Iterable[Block]) -> str:
     return to_html(list(blocks))
 
 
-def _measures(result: Result) -> Iterator[Block]:
-    yield Heading(2, "Results")
+def measure_blocks(result: Result) -> Iterator[Block]:
     rows = [
         [f"{stage}.{name}", describe(array), str(array.attrs.get("about", ""))]
         for stage, it in result.stages.items()

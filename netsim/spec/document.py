@@ -13,6 +13,7 @@ from ruamel.yaml import YAML, MappingNode, SequenceNode
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from netsim.equations import brian
+from netsim.equations.quantities import quantity_text
 from netsim.errors import Place, SpecError
 from netsim.spec.base import Keys
 
@@ -192,9 +193,7 @@ class _Reader:
         if isinstance(value, brian.brian2().Quantity) and not value.is_dimensionless:
             if value.ndim:
                 return self.from_python(list(value), depth + 1)
-            # With no star, a unit of one word cannot be hidden by a parameter of its name.
-            unit = brian.unit_name(value.dim)
-            return Entry(f"{float(value)!r} {unit if unit.isalpha() else f'* {unit}'}")
+            return Entry(quantity_text(float(value), value.dim))
         if hasattr(value, "__array__") and np.asarray(value).dtype.kind in "biuf":
             array = np.asarray(value)
             return Entry(array if array.ndim else array.item())
