@@ -61,6 +61,21 @@ def test_coupled_phases(size, connect, batch, precision):
         np.testing.assert_allclose(result["go"].final[name], expected, atol=within)
 
 
+@pytest.mark.parametrize(
+    ("term", "function"),
+    [
+        ("arccos(cos(x_pre - x_post))", lambda apart: np.arccos(np.cos(apart))),
+        ("sqrt(1 - cos(x_pre - x_post))", lambda apart: np.sqrt(1 - np.cos(apart))),
+        ("sign(sin(x_pre - x_post))", lambda apart: np.sign(np.sin(apart))),
+    ],
+)
+def test_equal_phases_have_a_sine_of_exactly_0_inside_other_functions(term, function):
+    spec = recurrent(40, ["w : 1", f"back_post = {term} : 1 (summed)"])
+    final = netsim.run(spec)["go"].final
+    x = final["a.x"].values
+    np.testing.assert_allclose(final["a.back"], function(x[:, None] - x[..., None]).sum(2), 1e-8)
+
+
 @pytest.mark.parametrize("threads", [1, 3])
 def test_scattered_synapses_that_learn_at_every_step(threads):
     equations = [

@@ -81,7 +81,10 @@ def _split(node: Call, parts: list[list[Product]]) -> list[Product] | None:
 
 
 def with_angles_apart(term: Expr) -> Expr:
-    """Writes the sine or cosine of a source's angle plus a target's with those of each alone."""
+    """Writes the sine or cosine of a source's angle plus a target's with those of each alone.
+
+    Only where the term is linear in it: the new form may exceed 1, or miss 0, by a rounding error.
+    """
 
     def expand(node: Expr) -> Expr:
         if not (isinstance(node, Call) and node.function in ("sin", "cos")):
@@ -97,7 +100,13 @@ def with_angles_apart(term: Expr) -> Expr:
             return call("sin", pre) * call("cos", post) + call("cos", pre) * call("sin", post)
         return call("cos", pre) * call("cos", post) - call("sin", pre) * call("sin", post)
 
-    return rewrite(term, expand, is_call)
+    def is_linear(node: Expr) -> bool:
+        match node:
+            case Call("/", (_, divisor)):
+                return reaches(divisor)[divisor] != "own"
+        return isinstance(node, Call) and node.function in ("+", "-", "*", "neg")
+
+    return rewrite(term, expand, is_linear)
 
 
 def off_side(expr: Expr) -> Expr:

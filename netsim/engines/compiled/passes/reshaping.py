@@ -161,7 +161,6 @@ class _Reshaper:
         if "split" in self.without:
             return self._tuned(value, owner)
         outer = self.layout.wiring(owner).outer
-        value = self._apart(value, owner)
         parts = products(value)
         if 1 < len(parts) <= 3:
             # Keep the first part, often the weight itself, apart from its small change.
