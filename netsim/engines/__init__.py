@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from netsim.equations.tree import Expr
 from netsim.errors import Place, SpecError, suggest
+from netsim.model.terms import Slot
 from netsim.program import counters
 from netsim.program.ops import Program, Repeat
 from netsim.program.workspace import Workspace
@@ -45,6 +46,10 @@ class Executor(ABC):
     @abstractmethod
     def prepare(self) -> None:
         """Call before running, and again whenever something else has changed the state."""
+
+    def is_prepared_from(self, slot: Slot) -> bool:
+        """Whether a change to this variable calls for `prepare` again."""
+        return True
 
     @abstractmethod
     def run_block(self, number: int, steps: int = 1) -> None:

@@ -220,7 +220,8 @@ class Simulation:
             cause = f"'{name}' is worked out from other values, so it cannot be set"
             raise SpecError(None, cause, "Set what it depends on.")
         self._state.values[item.slot][0] = stored_form(self._state.instance, item, value)
-        self._prepared = None
+        if self._prepared and self._prepared.is_prepared_from(item.slot):
+            self._prepared = None
 
     def _find(self, name: str) -> Variable:
         if name not in self._variables:

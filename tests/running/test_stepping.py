@@ -149,3 +149,21 @@ def test_a_blow_up_is_reported(leaky):
     sim.set(tau="0.01 ms")
     with pytest.raises(netsim.DivergedError, match=r"'cells\.v' blew up"):
         sim.run("1 s")
+
+
+def test_setting_a_value_renews_all_that_was_worked_out_from_it():
+    cells = ["dx/dt = (drive + exp(u) + v - x) / (10*ms) : 1", "drive : 1", "u : 1", "v : 1"]
+    weights = {"equations": ["w : 1", "drive_post = w * x_pre : 1 (summed)"], "initial": {"w": 1}}
+    spec = {
+        "dt": "1 ms",
+        "groups": {"a": {"size": 30, "equations": cells}},
+        "synapses": {"W": weights | {"from": "a", "to": "a", "connect": {"p": 0.6}}},
+        "protocol": {"unused": {}},
+    }
+    sim, rng = netsim.Simulation(spec), np.random.default_rng(0)
+    for name in ("a.u", "a.v", "W.w", "a.x", "a.u"):
+        sim[name] = (sim[name] != 0 if name == "W.w" else 1) * rng.random(sim[name].shape)
+        x = sim["a.x"]
+        sim.step()
+        change = sim["W.w"] @ x + np.exp(sim["a.u"]) + sim["a.v"] - x
+        np.testing.assert_allclose(sim["a.x"], x + change / 10)

@@ -15,7 +15,7 @@ from netsim.engines.compiled.passes.factors import products
 from netsim.engines.compiled.passes.pipeline import schedule, simplify
 from netsim.engines.compiled.team import Team, call
 from netsim.equations.tree import Expr
-from netsim.model.terms import is_per_sample
+from netsim.model.terms import Slot, is_per_sample
 from netsim.program import counters
 from netsim.program.ops import Program
 from netsim.program.workspace import Workspace
@@ -56,6 +56,11 @@ class CompiledExecutor(Executor):
             own, turned = self.layout.as_matrices(self.workspace, slot)
             turned[:] = own
         self._run("prepare", 1)
+
+    def is_prepared_from(self, slot: Slot) -> bool:
+        self.compile("prepare")
+        reads = (op.inputs for op in self._assemblers[False].program.prepare)
+        return slot in self.layout.turned or any(slot in it for it in reads)
 
     def run_block(self, number: int, steps: int = 1) -> None:
         self._run(number, steps)
