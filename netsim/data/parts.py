@@ -27,6 +27,9 @@ class Division:
 
     def groups(self, rng: np.random.Generator, limited: bool) -> dict[str, np.ndarray]:
         """The source's samples in each part, in the source's order."""
+        limits = self.limits if limited else {}
+        if not (self.held_out or limits) and "" in self.given:
+            return dict(self.given)
         groups = {
             part: rows if self.in_order else rng.permutation(rows)
             for part, rows in self.given.items()
@@ -36,7 +39,6 @@ class Division:
             for part, count in self.held_out.items():
                 rest, groups[part] = rest[:-count], rest[-count:]
             groups["train"] = rest
-        limits = self.limits if limited else {}
         groups = {p: np.sort(groups[p][: limits.get(p)]) for p in STREAMS if p in groups}
         return {"": np.sort(np.concatenate(list(groups.values())))} | groups
 

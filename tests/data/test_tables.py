@@ -144,3 +144,13 @@ def test_any_text_gives_finite_numbers_or_a_message(tmp_path_factory, text):
         assert "t.csv" in error.cause
     else:
         assert np.isfinite(everything(dataset, "u")).all()
+
+
+@pytest.mark.parametrize(("separator", "mark", "gap"), [(",", ".", ""), (";", ",", " ")])
+def test_a_long_table_of_measurements_that_never_repeat(tmp_path, separator, mark, gap):
+    values = np.random.default_rng(0).normal(size=(1500, 2))
+    rows = (
+        separator.join(f"{it!r}{gap}".replace(".", mark) for it in row) for row in values.tolist()
+    )
+    dataset = table(tmp_path, "\n".join([f"a{separator}b", *rows]))
+    assert_array_equal(everything(dataset, "inputs"), values)

@@ -60,7 +60,7 @@ def decimal_evidence(texts: Iterable[str]) -> tuple[set[str], str | None]:
 
 @dataclass(frozen=True)
 class Cells:
-    """A column as its distinct texts, so that each is parsed once."""
+    """A column as its texts, with those that repeat standing and parsed only once."""
 
     name: str
     texts: list[str]
@@ -70,12 +70,13 @@ class Cells:
     def of(cls, name: str, column: np.ndarray) -> "Cells":
         import pandas as pd
 
-        codes, texts = pd.factorize(column)
-        return cls(
-            name,
-            [unicodedata.normalize("NFC", text.strip()) for text in texts],
-            codes.astype(np.int32),
-        )
+        # Measurements seldom repeat, so looking for repeats would cost more than it saves.
+        is_varied = len(set(column[:1000])) > 900
+        codes, found = (np.arange(len(column)), column) if is_varied else pd.factorize(column)
+        whole = "".join(texts := found.tolist())
+        if not whole.isascii() or whole.split(maxsplit=1) != [whole]:
+            texts = [unicodedata.normalize("NFC", text.strip()) for text in texts]
+        return cls(name, texts, codes.astype(np.int32))
 
     @cached_property
     def _plain_numbers(self) -> np.ndarray | None:
@@ -83,7 +84,9 @@ class Cells:
         if "_" in "".join(self.texts):
             return None
         try:
-            return np.array([float(text or "nan") for text in self.texts])
+            return np.fromiter(
+                (float(text or "nan") for text in self.texts), float, len(self.texts)
+            )
         except ValueError:
             return None
 

@@ -40,7 +40,8 @@ def read_delimited(path: Path, spec: DataSpec, entry: Entry) -> Source:
     # Comments and Excel's `sep=` line are blanked, which keeps the line numbers.
     stated = _SEPARATOR_LINE.match(text)
     text = text[stated.end() - 1 :] if stated else text
-    text = re.sub(r"^#(?: [^,;\t\n]*|)$", "", text, flags=re.MULTILINE)
+    if "#" in text:
+        text = re.sub(r"^#(?: [^,;\t\n]*|)$", "", text, flags=re.MULTILINE)
     separator, width = _layout(text, stated[1] if stated else "\t;,| ")
     _check_cells(text.count("\n") + 1, width, path, entry)
     grid = pd.read_csv(
