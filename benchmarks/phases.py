@@ -11,7 +11,16 @@ import time
 from collections import Counter
 from pathlib import Path
 
-PHASES = ("Load and check", "Data and wiring", "Plan", "Steps", "Measures", "Draw", "Save")
+PHASES = (
+    "Load and check",
+    "Data and wiring",
+    "Plan",
+    "Compile",
+    "Steps",
+    "Measures",
+    "Draw",
+    "Save",
+)
 
 
 def phases_of(spec: dict, cache: Path) -> dict[str, float]:
@@ -29,13 +38,14 @@ def phases_of(spec: dict, cache: Path) -> dict[str, float]:
 
 def _measure(spec: dict, folder: Path) -> dict[str, float]:
     times: dict[str, float] = Counter()
-    loading, building, planning, stepping, measuring, drawing, saving = PHASES
+    loading, building, planning, compiling, stepping, measuring, drawing, saving = PHASES
 
     @contextlib.contextmanager
     def clock(phase: str):
-        started = time.perf_counter()
+        started = time.perf_counter() - sum(times.values())
         yield
-        times[phase] += time.perf_counter() - started
+        # Less the time of any phase within this one.
+        times[phase] += time.perf_counter() - sum(times.values()) - started
 
     # Each phase bears the imports that it is the first to need.
     with clock(loading):
@@ -44,6 +54,9 @@ def _measure(spec: dict, folder: Path) -> dict[str, float]:
         network = api.load(spec)
     with clock(planning):
         import netsim.engines.compiled.executor  # noqa: F401
+        from netsim.engines.compiled.kernels import kernel
+
+        kernel.compile_kernel = clock(compiling)(kernel.compile_kernel)
     with clock(building):
         runner = api.Runner(network, 0, "compiled", api.tuning(None))
     while not runner.finished:

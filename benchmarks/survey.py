@@ -1,89 +1,30 @@
-"""Times networks that nothing was tuned to, every shipped network, and how time grows with size."""
+"""Times every shipped network at its own size and at ten times that, and time against size."""
 
 import argparse
 import tempfile
-import time
 from pathlib import Path
+
+from ruamel.yaml import YAML
 
 import netsim
 from benchmarks.harness import SPECS, time_netsim
+from benchmarks.phases import PHASES, phases_of
+from benchmarks.works.awkward import SHAPES
 from netsim.catalogue import shipped
 from netsim.running.runner import default_threads
 
-BASE = {"extends": str(SPECS / "recurrent.yaml")}
-UNSPLIT = {"equations": "w : 1\ndrive_post = tanh(w * x_pre - x_post / 100) : 1 (summed)"}
-NOISY = {"equations": "dx/dt = (drive - x) / tau + xi / sqrt(tau) : 1\nr = tanh(x) : 1\ndrive : 1"}
-COPIES = {"each": {"k": [1, 1000]}}
+GROUPS = "awkward_groups"
 
 
-def changed(parameters=None, group=None, synapses=None, stage=None, **top):
-    changes = {"groups": {"cells": group or {}}, "synapses": {"W": synapses or {}}}
-    return BASE | changes | {"parameters": parameters or {}, "protocol": {"go": stage or {}}} | top
-
-
-def many_groups():
-    one = netsim.load(changed({"n": 10})).loaded.spec.model_dump(
-        by_alias=True, exclude_defaults=True
-    )
-    link = one["synapses"]["W"] | {"from": "cells$(k % 1000 + 1)", "to": "cells$k"}
-    return one | {
-        "groups": {"cells$k": one["groups"]["cells"] | COPIES},
-        "synapses": {"W$k": link | COPIES},
-    }
-
-
-AWKWARD = {
-    "1,000 neurons, all to all": changed,
-    "997 neurons": lambda: changed({"n": 997}),
-    "Half the pairs": lambda: changed(synapses={"connect": {"p": 0.5}}),
-    "No self-connections": lambda: changed(synapses={"connect": {"where": "i != j"}}),
-    "20,000 neurons, 50 inputs each": lambda: changed(
-        {"n": 20_000}, synapses={"connect": {"p": 0.0025}}
-    ),
-    "A delay of 20 ms": lambda: changed(synapses={"delay": "20 ms"}),
-    "`rk4`": lambda: changed(method="rk4"),
-    "Noise": lambda: changed(group=NOISY),
-    "Traces of every neuron": lambda: changed(stage={"record": {"trace": ["cells.x", "cells.r"]}}),
-    "A term that does not split": lambda: changed({"duration": "100 ms"}, synapses=UNSPLIT),
-    "A batch of 37": lambda: changed({"samples": 37, "duration": "100 ms"}),
-    "A batch of 37, half the pairs": lambda: changed(
-        {"samples": 37, "duration": "100 ms"}, synapses={"connect": {"p": 0.5}}
-    ),
-    "1,000 groups of 10": many_groups,
-}
-
-
-def clocked(job, *arguments, **options):
-    started = time.perf_counter()
-    value = job(*arguments, **options)
-    return time.perf_counter() - started, value
-
-
-def awkward():
-    print("| Network | Load | A step | For each synapse and sample |\n|---|---|---|---|")
-    for title, make in AWKWARD.items():
-        loading, network = clocked(netsim.load, make())
-        seconds, runner = time_netsim(network, repeats=1)
-        [stage] = network.stages()
-        step, synapses = seconds / stage.duration, sum(map(runner.instance.size, network.synapses))
-        each = step / synapses / stage.batch
-        print(f"| {title} | {loading:.2f} s | {step * 1e6:,.0f} µs | {each * 1e9:.2g} ns |")
-
-
-def every_shipped_network(names):
-    from netsim.figures import save_figures
-
-    print("| Network | Load | Run and measure | Draw | Save |\n|---|---|---|---|---|")
-    for name in names or shipped():
-        loading, network = clocked(netsim.load, name)
-        running, result = clocked(netsim.run, network, progress=False)
-        with tempfile.TemporaryDirectory() as folder:
-            drawing, saving = (
-                clocked(save_figures, result, folder)[0],
-                clocked(result.save, folder)[0],
-            )
-        times = " | ".join(f"{it:.2f} s" for it in (loading, running, drawing, saving))
-        print(f"| `{name}` | {times} |")
+def table(names: list[str], tenfold: bool) -> None:
+    changes = YAML(typ="safe").load(SPECS / "tenfold.yaml")
+    print(f"| Network | {' | '.join(PHASES)} | MB |\n{'|---' * (len(PHASES) + 2)}|")
+    for name in names or [*shipped(), *[GROUPS] * (not tenfold)]:
+        spec = {"extends": name} | (changes[name] if tenfold else {})
+        with tempfile.TemporaryDirectory() as cache:
+            found = phases_of(SHAPES["groups"].spec() if name == GROUPS else spec, Path(cache))
+        times = " | ".join(f"{found[it]:.2f}" for it in PHASES)
+        print(f"| `{name}` | {times} | {found['MB']:,.0f} |", flush=True)
 
 
 def scaling(path):
@@ -95,12 +36,12 @@ def scaling(path):
             {
                 "inputs": n // 2,
                 "causes": n,
-                "samples": max(2**22 // n**2, 1) * 8 if n < 2048 else 1,
+                "samples": max(min(2**28 // n**2, 40_000), 8),
             },
         )
 
     def cuba(n):
-        return netsim.load("cuba", {"neurons": n, "duration": f"{max(4_000_000 // n, 50)} ms"})
+        return netsim.load("cuba", {"neurons": n, "duration": f"{max(150_000_000 // n, 500)} ms"})
 
     figure = Figure(figsize=(9, 3.4), layout="constrained")
     curves = (
@@ -130,10 +71,10 @@ def scaling(path):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks.survey", description=__doc__)
-    parser.add_argument("what", choices=("awkward", "shipped", "scaling"))
-    parser.add_argument("networks", nargs="*", help="for `shipped`; default: all")
+    parser.add_argument("what", choices=("shipped", "tenfold", "scaling"))
+    parser.add_argument("networks", nargs="*", help="for the two tables; default: all")
     options = parser.parse_args()
     if options.what == "scaling":
         scaling(Path("docs/scaling.png"))
     else:
-        awkward() if options.what == "awkward" else every_shipped_network(options.networks)
+        table(options.networks, options.what == "tenfold")

@@ -13,7 +13,7 @@ helmholtz: {parameters: {causes: 50}}
 learned_feedback: *wide
 mixture_of_gaussians: {parameters: {components: 30}}
 ocular_dominance: {parameters: {cells: 1620, side: 85}}
-olshausen_field: {parameters: {patch: 21, causes: 470}}
+olshausen_field: {parameters: {patch: 21, causes: 470, eta: 1}}
 predictive_classifier: *wide
 rao_ballard:
   groups: {level1: {size: [3, 320]}, error1: {size: [3, 320]}}
