@@ -5,6 +5,7 @@ import pytest
 
 import netsim
 from netsim.engines import Tuning
+from netsim.engines.compiled.passes import dividing
 from netsim.engines.compiled.plan import describe_plan
 from netsim.errors import DivergedError
 from netsim.model.instance import Instance
@@ -113,3 +114,34 @@ def test_a_blow_up_in_a_large_batch_names_its_trial():
     spec = recurrent(3, ["w : 1", "drive_post = w / (sample - 77) : 1 (summed)"], batch=100)
     with pytest.raises(DivergedError, match="trial 77 "):
         netsim.run(spec)
+
+
+@pytest.mark.parametrize(
+    "handlers",
+    [
+        {"on_pre": "g_post += w * (1 - v_post)", "on_post": "g_pre -= w / 3"},
+        {"on_pre": "g_post += w * v_pre", "delay": "3 * rand() * ms"},
+        {"on_pre": "v_post += w * v_pre"},
+        {"on_pre": "g_post += w; w *= 0.99"},
+    ],
+)
+def test_threads_that_share_a_spiking_group_give_the_same_spikes(handlers, monkeypatch):
+    cells = {
+        "size": 203,
+        "equations": ["dv/dt = (1.2 + g - v) / (10*ms) : 1", "dg/dt = -g / (5*ms) : 1"],
+        "threshold": "v > 1",
+        "reset": "v = 0",
+        "initial": {"v": "rand()"},
+    }
+    link = {"from": "a", "to": "a", "connect": {"p": 0.1}, "equations": "w : 1"}
+    spec = {
+        "groups": {"a": cells},
+        "synapses": {"S": link | handlers | {"initial": {"w": "0.02 * randn()"}}},
+        "protocol": {"go": {"trial": [{"run": "40 ms"}], "record": {"spikes": ["a"]}}},
+    }
+    reference = netsim.run(spec, engine="brian2")
+    monkeypatch.setattr(dividing, "MIN_THREADED_WORK", 1)
+    found = netsim.run(spec, threads=3)
+    assert found["go"].spikes["a"].sizes["spike"] > 300
+    assert found["go"].spikes["a"].equals(reference["go"].spikes["a"])
+    np.testing.assert_allclose(found.state["a.v"], reference.state["a.v"], atol=1e-12)

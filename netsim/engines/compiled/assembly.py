@@ -5,7 +5,7 @@ from functools import singledispatchmethod
 
 import numpy as np
 
-from netsim.engines.compiled.kernels import control, matrices, moving
+from netsim.engines.compiled.kernels import context, control, matrices, moving
 from netsim.engines.compiled.kernels.kernel import Node
 from netsim.engines.compiled.kernels.loops import LoopWriter
 from netsim.engines.compiled.kernels.panels import Panels
@@ -45,6 +45,8 @@ class Assembler:
             workspace.network.stored
         )
         self.partial: Mapping[Slot, np.ndarray] = {}
+        self._after_rows: list[Node] | None = None
+        """While rows are divided: the kernels that then put their results together."""
         self._steps = _ONCE
         self.uses_blas = False
 
@@ -104,18 +106,19 @@ class Assembler:
         partial = {
             s: aligned_zeros((op.threads, (n + 31) // 16 * 16), self.real) for s, n in sizes.items()
         }
-        self.partial = partial
+        after = [
+            moving.gather(self._array(slot), sizes[slot], it, it.shape[1], op.threads)
+            for slot, it in partial.items()
+        ]
+        self.partial, self._after_rows = partial, after
         body = self.all(op.body)
-        self.partial = {}
+        self.partial, self._after_rows = {}, None
         if op.tiles > 1:
             body = [control.row_tiles(self.joined(body), op.tiles)]
         body[:0] = [moving.clear(it, sizes[slot], it.shape[1]) for slot, it in partial.items()]
         if op.threads > 1:
             body = [self.team.forked(self.joined(body), by_samples=False)]
-        return body + [
-            moving.gather(self._array(slot), sizes[slot], it, it.shape[1], op.threads)
-            for slot, it in partial.items()
-        ]
+        return body + after
 
     @nodes.register
     def _side_by_side(self, op: SideBySide) -> list[Node]:
@@ -204,7 +207,11 @@ class Assembler:
 
     @nodes.register
     def _deliver(self, op: ops.Deliver) -> list[Node]:
-        return [SpikeWriter(self.workspace, self.layout).deliver(op)]
+        return [
+            SpikeWriter(self.workspace, self.layout).deliver(
+                op, divided=self._after_rows is not None
+            )
+        ]
 
     @nodes.register
     def _begin(self, op: ops.Begin) -> list[Node]:
@@ -260,9 +267,15 @@ class Assembler:
     @nodes.register
     def _fire(self, op: ops.Fire) -> list[Node]:
         flags, ring = self._array(op.value), self.workspace.spikes[op.owner]
-        log = self.workspace.buffers.get(("spikes", op.owner), np.zeros((1, 0), np.int64))
-        source = (flags, flags.ctypes.data, flags.shape[1])
-        return [moving.fire(*source, ring, ring.shape[1], log, log[0].size)]
+        listed = (flags.shape[1], ring, ring.shape[1])
+        shares = aligned_zeros((self.team.size, context.SIZE), np.int64)
+        finding = moving.fire(flags, flags.ctypes.data, *listed, shares)
+        log = self.workspace.buffers.get(("spikes", op.owner))
+        logging = [] if log is None else [moving.log_spikes(*listed, log, log[0].size)]
+        if self._after_rows is None:
+            return [finding, *logging]
+        self._after_rows += [moving.join_spikes(*listed, shares, self.team.size), *logging]
+        return [finding]
 
     @nodes.register
     def _stir(self, op: ops.Stir) -> list[Node]:

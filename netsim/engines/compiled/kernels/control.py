@@ -106,27 +106,34 @@ def fork(context: Any, body: Any, board: Any, threads: int, by_samples: int, giv
     """A share that no other thread has taken yet is done here, so a busy machine stalls nothing."""
     job = board[share.OFFERED] + 1
     board[share.OFFERED] = job
+    first, stop = context[share.FIRST], context[share.STOP]
+    low, high = context[share.LOW], context[share.HIGH]
     for thread in range(threads - 1, -1, -1):
-        own = shifted(board, (threads + thread) * share.SIZE)
-        for entry in range(share.SIZE):
-            own[entry] = context[entry]
-        own[share.THREAD] = thread
+        context[share.THREAD] = thread
         if by_samples:
-            own[share.FIRST] = (context[c.COUNT] * thread + threads - 1) // threads
-            own[share.STOP] = (context[c.COUNT] * (thread + 1) + threads - 1) // threads
+            context[share.FIRST] = (context[c.COUNT] * thread + threads - 1) // threads
+            context[share.STOP] = (context[c.COUNT] * (thread + 1) + threads - 1) // threads
         else:
-            own[share.LOW] = share.WHOLE * thread // threads
-            own[share.HIGH] = share.WHOLE * (thread + 1) // threads
+            context[share.LOW] = share.WHOLE * thread // threads
+            context[share.HIGH] = share.WHOLE * (thread + 1) // threads
+        own = shifted(board, (threads + thread) * share.SIZE)
+        # A cache line that is not written need not travel between the cores.
+        for entry in range(share.THREAD + 1):
+            if acquire(own, entry) != context[entry]:
+                own[entry] = context[entry]
         if thread:
             board[thread * share.SIZE + share.JOB] = body
             raise_to(board, thread * share.SIZE + share.OFFERED, job)
-    for thread in range(threads):
+    context[share.FIRST], context[share.STOP] = first, stop
+    context[share.LOW], context[share.HIGH] = low, high
+    invoke(body, shifted(board, threads * share.SIZE))
+    for thread in range(1, threads):
         row, spins = thread * share.SIZE, 0
-        if thread == 0 or raise_to(board, row + share.TAKEN, job) < job:
-            invoke(body, shifted(board, threads * share.SIZE + row))
-            continue
         while acquire(board, row + share.DONE) < job:
             spins += 1
+            if spins == share.SPINS and raise_to(board, row + share.TAKEN, job) < job:
+                invoke(body, shifted(board, threads * share.SIZE + row))
+                break
             if spins > share.SPINS:
                 call_plain(give_way)
     context[c.STEP] = board[threads * share.SIZE + c.STEP]

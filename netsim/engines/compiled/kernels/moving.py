@@ -69,8 +69,10 @@ def record(
 def check(
     context: Any, values: Any, size: int, stride: int, limit: float, number: int, fault: Any
 ) -> None:
-    start, healthy = context[share.FIRST] * stride, True
-    for index in range(start, (context[share.STOP] - 1) * stride + size):
+    start, healthy = context[share.FIRST] * stride + share.row_at(context[share.LOW], size), True
+    for index in range(
+        start, (context[share.STOP] - 1) * stride + share.row_at(context[share.HIGH], size)
+    ):
         healthy &= abs(values[index]) <= limit
     if not healthy and not fault[c.FAULT_CHECK]:
         while abs(values[start]) <= limit:
@@ -140,26 +142,49 @@ def inject(context: Any, flags: Any, size: int, given: Any, count: int) -> None:
 
 @template
 def fire(
-    context: Any, flags: Any, address: int, size: int, ring: Any, depth: int, log: Any, room: int
+    context: Any, flags: Any, address: int, size: int, ring: Any, depth: int, shares: Any
 ) -> None:
-    """Looks at 32 flags at a time, as most are clear. The array is padded to allow that."""
+    """Looks at 32 flags at a time, as most are clear. The array is padded to allow that.
+
+    With only a share of the neurons, it lists their spikes apart, and says where in `shares`.
+    """
+    low, high = share.row_at(context[share.LOW], size), share.row_at(context[share.HIGH], size)
     for sample in range(context[share.FIRST], context[share.STOP]):
         fired = shifted(ring, (sample * depth + context[c.STEP] % depth) * (size + 1))
-        count = 0
-        for start in range(0, size, 32):
+        count = low
+        for start in range(low, high, 32):
             words = at_int64(address + sample * size + start)
             if words[0] | words[1] | words[2] | words[3]:
-                for index in range(start, min(start + 32, size)):
+                for index in range(start, min(start + 32, high)):
                     if flags[sample * size + index]:
                         count += 1
                         fired[count] = index
-        fired[0] = count
-        if room:
-            entries = shifted(log, (context[c.SAMPLE] - context[c.CHUNK_SAMPLE] + sample) * room)
-            for spike in range(1, count + 1):
-                entries[2 * (entries[0] + spike)] = context[c.STEP]
-                entries[2 * (entries[0] + spike) + 1] = fired[spike]
-            entries[0] += count
+        if context[share.HIGH] - context[share.LOW] == share.WHOLE:
+            fired[0] = count
+        else:
+            own = shifted(shares, context[share.THREAD] * share.SIZE)
+            own[0], own[1] = low, count
+
+
+@template
+def join_spikes(context: Any, size: int, ring: Any, depth: int, shares: Any, threads: int) -> None:
+    fired, count = shifted(ring, context[c.STEP] % depth * (size + 1)), 0
+    for thread in range(threads):
+        for spike in range(shares[thread * share.SIZE], shares[thread * share.SIZE + 1]):
+            count += 1
+            fired[count] = fired[spike + 1]
+    fired[0] = count
+
+
+@template
+def log_spikes(context: Any, size: int, ring: Any, depth: int, log: Any, room: int) -> None:
+    for sample in range(context[share.FIRST], context[share.STOP]):
+        fired = shifted(ring, (sample * depth + context[c.STEP] % depth) * (size + 1))
+        entries = shifted(log, (context[c.SAMPLE] - context[c.CHUNK_SAMPLE] + sample) * room)
+        for spike in range(1, fired[0] + 1):
+            entries[2 * (entries[0] + spike)] = context[c.STEP]
+            entries[2 * (entries[0] + spike) + 1] = fired[spike]
+        entries[0] += fired[0]
 
 
 @template

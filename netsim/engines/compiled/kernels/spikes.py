@@ -17,8 +17,11 @@ class SpikeWriter(Writer):
         body = self._each_spike(op.owner, "0", self._lines(op, Position("neuron")))
         return self.finish(body, self.layout.batch > 1)
 
-    def deliver(self, op: ops.Deliver) -> Node:
-        """Spikes wait in their group's ring, and each is looked up again for every delay."""
+    def deliver(self, op: ops.Deliver, divided: bool) -> Node:
+        """Spikes wait in their group's ring, and each is looked up again for every delay.
+
+        If `divided`, each thread serves only its own share of the receiving neurons.
+        """
         wiring, argument = self.layout.wiring(op.owner), self.kernel.argument
         delay = self.layout.instance.delay(op.owner) if op.side == "pre" else 0
         shortest, longest = int(np.min(delay, initial=2**31 - 1)), int(np.max(delay, initial=0))
@@ -41,11 +44,19 @@ class SpikeWriter(Writer):
             find = [f"synapse = {argument(order)}[at]", f"other = {argument(others)}[at]"]
         neurons = {op.side: ("neuron", PER_ELEMENT), opposite(op.side): ("other", PER_ELEMENT)}
         first, count = argument(shortest), argument(delays)
+        lines = self._lines(op, Position("synapse", neurons))
+        if divided:
+            size = argument(wiring.sizes[opposite(op.side)])
+            self.kernel.add(
+                f"low = share.row_at(context[share.LOW], {size})",
+                f"high = share.row_at(context[share.HIGH], {size})",
+            )
+            lines = ["if low <= other < high:", *indented(lines)]
         each_synapse = [
             f"key = neuron * {count} + extra",
             *before,
             f"for at in range({starts}[key], {starts}[key + 1]):",
-            *indented(find + self._lines(op, Position("synapse", neurons))),
+            *indented(find + lines),
         ]
         group = self.layout.sides[op.owner][op.side]
         body = self._each_spike(group, f"({first} + extra)", each_synapse)

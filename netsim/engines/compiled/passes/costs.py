@@ -10,6 +10,8 @@ from netsim.program.ops import Block, Op
 
 MAX_MULTIPLIED_OUT = 8
 POLYNOMIAL_WORK, DRAW_WORK, SCALAR_WORK = 12, 20, 80
+# For each synapse in a step. Few are reached, but each may fetch a line from another core.
+DELIVERY_WORK = 0.15
 _SIMPLE = {
     *("+", "-", "*", "neg", "where", "maximum", "minimum", "abs", "sign", "floor", "ceil", "int"),
     *COMPARISONS,
@@ -32,6 +34,8 @@ def work(op: Op, layout: Layout) -> float:
         return layout.size(op.store.owner) * max(depth / 2, 2)
     if isinstance(op, Block):
         return sum(work(inner, layout) for inner in op.body)
+    if isinstance(op, ops.Deliver):
+        return layout.size(op.owner) * DELIVERY_WORK
     if not isinstance(op, ops.Valued):
         return 0
     each = 2 + sum(map(_node_work, op.value.nodes))

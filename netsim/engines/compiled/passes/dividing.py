@@ -14,12 +14,12 @@ from netsim.engines.compiled.passes.fusing import (
 )
 from netsim.engines.compiled.passes.spreading import spread
 from netsim.equations.tree import Expr
-from netsim.model.terms import At, Slot
+from netsim.model.terms import At, Slot, opposite
 from netsim.program import ops
 from netsim.program.ops import Block, Op, Ops, Program, Repeat, Store
 
 # Less work than this is not worth waking a thread.
-MIN_THREADED_WORK = 100_000
+MIN_THREADED_WORK = 150_000
 ROW_TILE_BYTES = 16_384
 SAMPLE_TILE_BYTES = 200_000
 # A thread needs about this many samples to make up for reading all the weights, or repacking them.
@@ -100,6 +100,8 @@ class _Divider:
                 run = []
             if self._rows(op):
                 run.append(op)
+            elif isinstance(op, ops.When) and self.layout.batch == 1:
+                done.append(replace(op, body=self.sequence(op.body)))
             elif isinstance(op, Loop) and self._threads_for([op]) > 1:
                 done.append(BySamples((op,), self.threads, self.layout.batch, self.layout.batch))
             else:
@@ -113,6 +115,11 @@ class _Divider:
 
     def _rows(self, op: Op) -> int | None:
         """The number of rows along which an op can be divided."""
+        # These follow the neurons to the thread that advances them, or their cache lines would.
+        if isinstance(op, ops.Check | ops.Fire) and self.layout.batch == 1:
+            return self.layout.size(op.owner)
+        if isinstance(op, ops.Deliver) and self._only_reaches_across(op):
+            return self.layout.size(self.layout.sides[op.owner][opposite(op.side)])
         if isinstance(op, MatrixSum):
             return next(self.layout.size(it.owner) for it in op.writes if isinstance(it, Slot))
         if not isinstance(op, Loop | Matrices) or (
@@ -123,14 +130,26 @@ class _Divider:
         assert isinstance(store, Store)
         return self.layout.rows(store.owner)
 
+    def _only_reaches_across(self, op: ops.Deliver) -> bool:
+        """Whether each receiving neuron can take its scattered spikes on its own."""
+        return (
+            self.layout.batch == 1
+            and self.layout.wiring(op.owner).inner is not None
+            and all(isinstance(it.target, At) and it.target.side != op.side for it in op.lines)
+            and self._read_whole(op).isdisjoint(op.writes)
+        )
+
     def _partial(self, op: Op) -> list[Slot]:
         sums = [it for it in op.body if isinstance(it, ops.Sum)] if isinstance(op, Loop) else []
         return [it.target for it in sums if not self.layout.is_local(it.owner, it.side)]
 
     def _read_whole(self, op: Op) -> Set[Expr]:
         """What an op reads beyond its own range of rows."""
+        if isinstance(op, ops.Deliver):
+            own = {it for it in op.inputs if isinstance(it, Slot) and it.owner == op.owner}
+            return own | {it.term for it in op.inputs if isinstance(it, At) and it.side == op.side}
         if not isinstance(op, Loop):
-            return op.inputs
+            return set() if isinstance(op, ops.Fire) else op.inputs
         if op.owner not in self.layout.sides:
             return set()
         sided = (it for it in op.inputs if isinstance(it, At))
@@ -138,6 +157,9 @@ class _Divider:
 
     def _extends(self, run: list[Op], op: Op) -> bool:
         if self._rows(op) != self._rows(run[0]) or len(run) >= MAX_REGION:
+            return False
+        # A step's spikes are all known only once the threads have met.
+        if isinstance(op, ops.Deliver) and any(isinstance(it, ops.Fire) for it in run):
             return False
         both = [*run, op]
         written = {target for it in both for target in it.writes}
