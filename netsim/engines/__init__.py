@@ -55,6 +55,10 @@ class Executor(ABC):
     def run_block(self, number: int, steps: int = 1) -> None:
         """Run one of `program.blocks`; of a `Repeat`, only so many steps."""
 
+    def go_on(self, number: int, steps: int) -> None:
+        """More steps of the `Repeat` that was run last, with nothing changed in between."""
+        self.run_block(number, steps)
+
     def run_batches(self, count: int) -> None:
         """Run whole trials, until done or until a check fails."""
         for _ in range(count):

@@ -275,7 +275,7 @@ class Repeat(Block):
     idle: Ops | None = None
     """For settling: what takes the body's place once no sample moves."""
     prepare: Ops = ()
-    """Scratch work that holds for all the steps; it is done again after a pause."""
+    """Scratch work that holds for all the steps; it is done again after a checkpoint is opened."""
 
     @property
     def writes(self) -> tuple[Expr, ...]:

@@ -238,6 +238,7 @@ class Runner:
     def _part_of_trial(self, visit: Visit, executor: Executor) -> None:
         workspace, position, program = executor.workspace, self.position, executor.program
         count, block = workspace.counters, program.blocks[position.block]
+        goes_on = position.steps > 0 and self._is_fed
         if not (position.is_in_trial and self._is_fed):
             self._feed(workspace, 1)
             self._is_fed = True
@@ -251,7 +252,7 @@ class Runner:
             min(steps, self._steps) if workspace.batch == 1 else steps,
             time.perf_counter(),
         )
-        executor.run_block(position.block, steps or 1)
+        (executor.go_on if goes_on else executor.run_block)(position.block, steps or 1)
         if steps:
             self._steps = _next_size(steps, self._steps, started, workspace.capacity.steps)
         last = position.block == len(program.trial)

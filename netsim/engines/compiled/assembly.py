@@ -61,13 +61,16 @@ class Assembler:
     def all(self, body: Ops) -> list[Node]:
         return [node for op in body for node in self.nodes(op)]
 
-    def block(self, block: ops.Block, steps: np.ndarray | None = None) -> list[Node]:
-        """`steps` is a cell that sets, at each run, how many of a `Repeat`'s steps to take."""
+    def block(self, block: ops.Block, times: np.ndarray | None = None) -> list[Node]:
+        """At each run, `times` sets how many steps a `Repeat` takes, and whether it prepares."""
         inner = block.body[0] if isinstance(block, BySamples) else block
         if not isinstance(inner, ops.Repeat):
             return self.all(block.body)
-        self._steps = np.array([inner.steps], np.int64) if steps is None else steps
-        return [*self.all(inner.prepare), *self.nodes(block)]
+        self._steps = np.array([inner.steps], np.int64) if times is None else times
+        prepare = self.all(inner.prepare)
+        if prepare and times is not None:
+            prepare = [self.repeated(prepare, times[1:])]
+        return [*prepare, *self.nodes(block)]
 
     def _array(self, slot: Expr) -> np.ndarray:
         assert isinstance(slot, Slot)

@@ -65,16 +65,19 @@ class CompiledExecutor(Executor):
     def run_block(self, number: int, steps: int = 1) -> None:
         self._run(number, steps)
 
+    def go_on(self, number: int, steps: int) -> None:
+        self._run(number, steps, is_prepared=True)
+
     def run_batches(self, count: int) -> None:
         self._run("trials", count)
 
     def _assemble(self, what: int | str) -> tuple[Node, np.ndarray]:
-        """A kernel to enter by, and the cell that tells it how often to repeat."""
+        """A kernel to enter by, and the cells that tell it how often to repeat and to prepare."""
         whole = what == "trials"
         if whole not in self._assemblers:
             program = schedule(self.simplified, self.layout, self.tuning, whole)
             self._assemblers[whole] = Assembler(program, self.workspace, self.layout, self.team)
-        assembler, times = self._assemblers[whole], np.ones(1, np.int64)
+        assembler, times = self._assemblers[whole], np.ones(2, np.int64)
         program = assembler.program
         if whole:
             body = assembler.repeated(
@@ -86,10 +89,10 @@ class CompiledExecutor(Executor):
             body = assembler.joined(assembler.all(program.prepare))
         return control.enter(body), times
 
-    def _run(self, what: int | str, repeats: int) -> None:
+    def _run(self, what: int | str, repeats: int, is_prepared: bool = False) -> None:
         self.compile(what)
         entry, times = self._entries[what]
-        times[0] = repeats
+        times[:] = repeats, not is_prepared
         own, shared = self.context, self.workspace.counters
         own[:] = 0
         own[: counters.SIZE] = shared
