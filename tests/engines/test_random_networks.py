@@ -30,6 +30,7 @@ def eager(monkeypatch):
     monkeypatch.setattr(dividing, "MIN_THREADED_WORK", 1)
     monkeypatch.setattr(dividing, "ROW_TILE_BYTES", 64)
     monkeypatch.setattr(fusing, "MIN_BLAS_WORK", 1)
+    monkeypatch.setattr(fusing, "MIN_SKIPPING_WIDTH", 1)
     monkeypatch.setattr(packing, "MIN_PACKED_ONCE", 1)
     monkeypatch.setattr(silence, "MIN_SKIPPED", 1)
     monkeypatch.setattr(silence, "MIN_TURNED_STEPS", 1)

@@ -90,8 +90,6 @@ class Panels:
     ) -> Node:
         """The same sums, leaving out each sample's silent senders if there are enough of them."""
         full = self.multiply(target, signal, packed)
-        if self.per_module < 3:
-            return full
         room = SKIPPING_SAMPLES * max(self.senders // 64 + 1, 4 * self.width) + APART
         spare = (aligned_zeros((threads, room), it) for it in (self.dtype, np.dtype(np.int64)))
         sizes = (self.modules, self.senders, self.receivers, self.per_module)

@@ -17,6 +17,8 @@ MIN_BLAS_WORK = 2000
 # Longer loops run out of registers, and LLVM gives up on vectorising them.
 MAX_FUSED = 12
 LOOK_BACK = 40
+# With fewer receivers, finding a batch's active senders costs more than skipping saves.
+MIN_SKIPPING_WIDTH = 33
 # These have no effect beyond the slots that they declare, so others may move past them.
 _TRANSPARENT = (Store, ops.Load, ops.Record, ops.Check)
 
@@ -51,7 +53,7 @@ class MatrixSum(Matrices):
     weights: Slot
     signal: Slot
     often_zero: bool
-    """Whether the signal is data, or goes through something that can make it exactly zero."""
+    """Whether it pays to look for zeros in the signal, which is data or can fall silent."""
     skips_silent: bool
     """Whether a sample on its own adds up the rows of only its active senders."""
     packed: Slot | None = None
@@ -156,7 +158,8 @@ class _Fuser:
                 if isinstance(weights, Slot) and isinstance(signal, Slot) and _are_real(*factors):
                     silent = may_be_silent(self.definitions.get(signal, signal))
                     may_skip = "skip" not in self.without
-                    often_zero = may_skip and (silent or signal in self.loaded)
+                    is_wide = wiring.sizes[side] >= MIN_SKIPPING_WIDTH * len(wiring.blocks)
+                    often_zero = may_skip and is_wide and (silent or signal in self.loaded)
                     skips = may_skip and silent and side != wiring.outer
                     # One sample's pass is better fused with the others over the same weights.
                     alone = skips and op.owner in self.layout.folded
