@@ -8,14 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.contests import in_a_fresh_process, works
-from benchmarks.harness import Work, data_folder
-
-
-def show(seconds: float) -> str:
-    scale, unit = next(
-        it for it in ((1, "s"), (1e-3, "ms"), (1e-6, "µs"), (0, "ns")) if seconds >= it[0]
-    )
-    return f"{seconds / (scale or 1e-9):.3g} {unit}"
+from benchmarks.harness import Work, data_folder, show
 
 
 def report(work: Work, only: list[str]) -> bool:

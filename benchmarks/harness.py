@@ -49,6 +49,13 @@ def data_folder() -> Path:
     return Path(os.environ.get("NETSIM_BENCHMARK_DATA", "data"))
 
 
+def show(seconds: float) -> str:
+    scale, unit = next(
+        it for it in ((1, "s"), (1e-3, "ms"), (1e-6, "µs"), (0, "ns")) if seconds >= it[0]
+    )
+    return f"{seconds / (scale or 1e-9):.3g} {unit}"
+
+
 def best_of(job: Callable[[], Any], repeats: int = REPEATS) -> tuple[float, Any]:
     """The shortest time and the output, after a first call that compiles."""
     output, times = job(), []

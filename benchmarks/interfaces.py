@@ -9,8 +9,7 @@ from PIL import Image
 from scipy.io import wavfile
 
 import netsim
-from benchmarks.__main__ import show
-from benchmarks.harness import SPECS, best_of
+from benchmarks.harness import SPECS, best_of, show
 
 
 def read_with_netsim(path: Path, field: str) -> np.ndarray:

@@ -192,7 +192,7 @@ class Assembler:
     def _matrix_padding(self, op: MatrixPadding) -> list[Node]:
         wiring = self.layout.wiring(self.layout.padded[op.store.owner])
         shape = (wiring.sizes[wiring.outer], wiring.sizes[opposite(wiring.outer)])
-        columns = wiring.all_pairs[opposite(wiring.outer)] if wiring.inner is None else wiring.inner
+        columns = wiring.pairs()[opposite(wiring.outer)] if wiring.inner is None else wiring.inner
         sparse = (self._array(op.store.value.children[0]), wiring.starts, columns)
         return [matrices.pad(self._array(op.store.target), *shape, *sparse)]
 

@@ -9,7 +9,7 @@ import numpy as np
 from netsim.engines.compiled.kernels.kernel import Kernel
 from netsim.engines.compiled.kernels.maths import FUNCTIONS
 from netsim.engines.compiled.layout import Layout
-from netsim.engines.compiled.passes.costs import MAX_MULTIPLIED_OUT
+from netsim.engines.compiled.passes.costs import is_multiplied_out
 from netsim.equations.functions import ARITHMETIC, COMPARISONS
 from netsim.equations.random import stream_key
 from netsim.equations.tree import Call, Expr, Num, Param, Random
@@ -167,7 +167,7 @@ class Arithmetic:
 def _spelled(node: Call, codes: list[str], kind: Kind) -> str:
     function, listed = node.function, ", ".join(codes)
     match function, node.arguments:
-        case "**", (_, Num(power)) if abs(power) in range(1, MAX_MULTIPLIED_OUT + 1):
+        case "**", (_, Num(power)) if is_multiplied_out(power):
             product = " * ".join([codes[0]] * abs(int(power)))
             return product if power > 0 else f"np.{kind}(1) / ({product})"
         case "**", (_, Num(0.5)):

@@ -67,6 +67,13 @@ class Kernel:
     def add(self, *lines: str) -> None:
         self.lines += ["    " * self._depth + line for line in lines]
 
+    def add_own_rows(self, rows: str) -> None:
+        """Sets `low` and `high` to this thread's share of so many rows."""
+        self.add(
+            f"low = share.row_at(context[share.LOW], {rows})",
+            f"high = share.row_at(context[share.HIGH], {rows})",
+        )
+
     @contextlib.contextmanager
     def nested(self, header: str) -> Iterator[None]:
         self.add(header)

@@ -63,11 +63,7 @@ class LoopWriter(Writer):
         if self.loop.is_narrow(self.layout):
             self.kernel.add(f"low, high = 0, {self.layout.rows(self.loop.owner)}")
         else:
-            rows = self.kernel.argument(self.layout.rows(self.loop.owner))
-            self.kernel.add(
-                f"low = share.row_at(context[share.LOW], {rows})",
-                f"high = share.row_at(context[share.HIGH], {rows})",
-            )
+            self.kernel.add_own_rows(self.kernel.argument(self.layout.rows(self.loop.owner)))
         if isinstance(self.loop.body[0], ops.Mean):
             self.kernel.add(f"portion = np.{self.real}(1 / context[c.COUNT])")
         owner = self.loop.owner

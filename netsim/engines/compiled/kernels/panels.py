@@ -70,9 +70,8 @@ class Panels:
             kernel.argument(value, name)  # type: ignore[arg-type]
         kernel.add(
             "size, stop, last = modules * receivers, context[share.FIRST], context[share.STOP]",
-            "low = share.row_at(context[share.LOW], size)",
-            "high = share.row_at(context[share.HIGH], size)",
         )
+        kernel.add_own_rows("size")
         with kernel.nested("while stop < last:"):
             kernel.add(
                 "first = stop",

@@ -46,11 +46,7 @@ class SpikeWriter(Writer):
         first, count = argument(shortest), argument(delays)
         lines = self._lines(op, Position("synapse", neurons))
         if divided:
-            size = argument(wiring.sizes[opposite(op.side)])
-            self.kernel.add(
-                f"low = share.row_at(context[share.LOW], {size})",
-                f"high = share.row_at(context[share.HIGH], {size})",
-            )
+            self.kernel.add_own_rows(argument(wiring.sizes[opposite(op.side)]))
             lines = ["if low <= other < high:", *indented(lines)]
         each_synapse = [
             f"key = neuron * {count} + extra",

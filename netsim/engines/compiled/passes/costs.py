@@ -20,11 +20,15 @@ _SIMPLE = {
 _SCALAR = {"tan", "sinh", "cosh", "arcsin", "arccos", "arctan", "log10", "%", "//", "poisson"}
 
 
+def is_multiplied_out(power: float) -> bool:
+    return abs(power) in range(1, MAX_MULTIPLIED_OUT + 1)
+
+
 def is_scalar(node: Expr) -> bool:
     """Whether it calls a library for one value at a time, which keeps its loop from vectorising."""
     match node:
         case Call("**", (_, Num(power))):
-            return power != 0.5 and abs(power) not in range(1, MAX_MULTIPLIED_OUT + 1)
+            return power != 0.5 and not is_multiplied_out(power)
     return isinstance(node, Call) and (node.function in _SCALAR or node.function == "**")
 
 

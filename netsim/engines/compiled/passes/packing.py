@@ -15,6 +15,8 @@ MIN_PACKED_ONCE, MAX_PACKED_VALUES = 100_000, 20_000_000
 
 # Weights, the side that they are summed into, and when they last changed; None if they never do.
 _Version = tuple[Slot, Side, int | None]
+# By whether a sum is among a block's steps, and by its place there.
+_Found = dict[tuple[bool, int], _Version]
 
 
 def pack(program: Program, layout: Layout, whole_trials: bool) -> Program:
@@ -30,7 +32,7 @@ def pack(program: Program, layout: Layout, whole_trials: bool) -> Program:
     packed: set[_Version] = set()
     for_the_stage: list[Op] = []
 
-    def changed(given: Ops, found: "_Found", in_steps: bool, ahead: list[Op]) -> Ops:
+    def changed(given: Ops, found: _Found, in_steps: bool, ahead: list[Op]) -> Ops:
         done: list[Op] = []
         for number, op in enumerate(given):
             version = found.get((in_steps, number))
@@ -54,10 +56,6 @@ def pack(program: Program, layout: Layout, whole_trials: bool) -> Program:
         else:
             trial.append(replace(block, body=changed(block.body, found, False, ahead)))
     return replace(program, trial=tuple(trial), prepare=(*program.prepare, *for_the_stage))
-
-
-# By whether a sum is among a block's steps, and by its place there.
-_Found = dict[tuple[bool, int], _Version]
 
 
 def _versions(program: Program, layout: Layout, whole_trials: bool) -> Iterator[_Found]:
