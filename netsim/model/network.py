@@ -74,6 +74,11 @@ class Network:
             name: {side: it.group(side) for side in SIDES} for name, it in self.synapses.items()
         }
 
+    @property
+    def notes(self) -> list[str]:
+        """What a user must know about the network before trusting a run of it."""
+        return [f"{name}: {note}" for name, data in self.datasets.items() for note in data.notes]
+
     def variables(self) -> Iterator[Variable]:
         return iter(self.definitions.variables.values())
 

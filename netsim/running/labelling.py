@@ -17,18 +17,11 @@ from netsim.errors import DivergedError
 from netsim.model.instance import Instance
 from netsim.model.parts import Variable
 from netsim.model.stages import Probe, StagePlan, Visit
-from netsim.program import counters
 from netsim.program.state import Observer
 from netsim.results import Result, StageResult, Variables
 from netsim.results.lazy import lazy_array
 from netsim.running.order import sample_order
-from netsim.running.origin import (
-    STRUCTURE_SEED_KEY,
-    UPDATES_KEY,
-    columns_key,
-    input_columns,
-    preparation_arrays,
-)
+from netsim.running.origin import handed_on
 from netsim.running.outline import data_taker, outline_of
 from netsim.running.resolving import resolved_text
 from netsim.running.runner import Runner
@@ -111,12 +104,7 @@ def spec_text(runner: Runner) -> str:
 def build_result(runner: Runner, spec: str | None = None) -> Result:
     """Without measures. `spec` is the `spec_text` of the run's beginning."""
     network, recordings = runner.network, runner.recordings
-    extras = preparation_arrays({name: it.preparation() for name, it in runner.samples.items()})
-    for name, dataset in network.datasets.items():
-        if columns := input_columns(dataset):
-            extras[columns_key(name)] = np.array(columns)
-    extras[UPDATES_KEY] = np.array(runner.state.counters[counters.UPDATES])
-    extras[STRUCTURE_SEED_KEY] = np.array(runner.origin.seed)
+    extras = handed_on(runner.state, runner.samples, runner.origin)
     return Result(
         stages={
             name: _stage_result(runner, name, network.plans[name]) for name in recordings.reach
@@ -150,9 +138,7 @@ def failed_result(runner: Runner, error: DivergedError, spec: str | None = None)
 
 
 def _notes(runner: Runner) -> list[str]:
-    network = runner.network
-    notes = list(runner.origin.notes)
-    notes += [f"{name}: {note}" for name, it in network.datasets.items() for note in it.notes]
+    notes = [*runner.notes, *runner.network.notes]
     for name, count in runner.recordings.unsettled.items():
         if count:
             notes.append(f"{name}: `settle` reached its `max` without settling {count:,} times.")

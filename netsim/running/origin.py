@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from netsim.data import Dataset
+from netsim.data import Dataset, Samples
+from netsim.program import counters
 from netsim.program.state import State
 
 # Keys of `Result.extras`.
@@ -22,6 +23,19 @@ class Origin:
     """By data set, the statistics and classes that are not fitted anew."""
     hand_over: Callable[[State], None] | None = None
     """Writes what was learned into a new state."""
+
+
+def handed_on(
+    state: State, samples: Mapping[str, Samples], origin: Origin
+) -> dict[str, np.ndarray]:
+    """What a result keeps, besides its variables, for a later run to start from."""
+    extras = preparation_arrays({name: drawn.preparation() for name, drawn in samples.items()})
+    for name, dataset in state.instance.network.datasets.items():
+        if columns := input_columns(dataset):
+            extras[columns_key(name)] = np.array(columns)
+    extras[UPDATES_KEY] = np.array(state.counters[counters.UPDATES])
+    extras[STRUCTURE_SEED_KEY] = np.array(origin.seed)
+    return extras
 
 
 def columns_key(data: str) -> str:

@@ -11,6 +11,7 @@ from netsim.model.instance import Instance
 from netsim.model.stages import Probe, StagePlan, Visit
 from netsim.program import counters
 from netsim.program.counters import multiples_below
+from netsim.program.state import Observer
 from netsim.program.workspace import Workspace, probe_width
 from netsim.running.tapes import FileTape, MemoryTape, Tape, missing
 
@@ -102,6 +103,12 @@ class Recordings:
         row += (visit.repeat * variants + visit.variant) * rows
         for number, part in enumerate([piece] if piece.shape[1] == times else piece):
             self.tapes[key].write(((row + number) * times + time) * width, part)
+
+    def end_visit(self, visit: Visit, observer: Observer) -> None:
+        """Take what is recorded once, at the stage's end."""
+        for probe in self.plans[visit.name].variants[visit.variant].probes:
+            if probe.kind == "end":
+                self.put(visit, probe, observer.read(probe.variable)[None, None])
 
     def collect(
         self, visit: Visit, workspace: Workspace, samples: range, steps: range, last: bool

@@ -104,6 +104,8 @@ class Runner:
             for stage, program in self.programs.items()
         }
         self.position = Position()
+        self.notes = list(self.origin.notes)
+        """What the user must know about this run."""
         self._health = Health()
         self._executors: dict[Stage, Executor] = {}
         self._order = np.zeros(0, np.int64)
@@ -265,10 +267,7 @@ class Runner:
         stage = executor.workspace.stage
         executor.run_block(len(executor.program.blocks) - 1)
         executor.workspace.leave()
-        observer = self.state.observer(stage.parameters)
-        for probe in stage.probes:
-            if probe.kind == "end":
-                self.recordings.put(visit, probe, observer.read(probe.variable)[None, None])
+        self.recordings.end_visit(visit, self.state.observer(stage.parameters))
         again = visit.repeat + 1 < (self.network.plans[visit.name].repeats or 1)
         if not again or len(self._executors) > MAX_KEPT_EXECUTORS:
             del self._executors[stage]
