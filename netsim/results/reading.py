@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +10,11 @@ import numpy as np
 import xarray as xr
 
 from netsim.errors import Place, SpecError
+from netsim.results.checksums import Checksums
 from netsim.results.lazy import lazy_array
 from netsim.results.result import RECORDINGS, FigureData, Result, StageResult
 from netsim.results.variables import Variables
-from netsim.results.writing import FORMAT, FORMAT_KEY, RESULTS_FILE, VALUES
+from netsim.results.writing import CHECKSUMS_KEY, FORMAT, FORMAT_KEY, RESULTS_FILE, VALUES
 from netsim.spec.outputs import FigureSpec
 
 # Plain arrays are read at once, and a small file can claim huge ones.
@@ -21,20 +22,36 @@ MAX_PLAIN_VALUES = 1_000_000_000
 
 
 def read(folder: Path) -> Result:
+    path = _results_file(folder)
+    with _refusing_damage(path):
+        checksums = Checksums(path)
+        _check_format(path, checksums.are_present)
+        return _result(_Groups(path, checksums))
+
+
+def require_intact(folder: Path) -> None:
+    """Goes through every byte, where opening leaves the arrays for later."""
+    path = _results_file(folder)
+    with _refusing_damage(path), closing(Checksums(path)) as checksums:
+        checksums.check_all()
+        if not checksums.are_present:
+            _check_format(path, has_checksums=False)
+
+
+def _results_file(folder: Path) -> Path:
     path = folder if folder.is_file() else folder / RESULTS_FILE
     if not path.is_file():
         way_out = "Give the folder that a run wrote."
         raise SpecError(Place(str(folder)), f"There is no {RESULTS_FILE} here", way_out)
-    with _refusing_damage(path):
-        _check_format(path)
-        return _result(_Groups(path))
+    return path
 
 
 class _Groups:
     """Each group of the file is opened when it is first asked for."""
 
-    def __init__(self, path: Path) -> None:
-        self.path, self.store = path, xr.backends.H5NetCDFStore.open(str(path.absolute()))
+    def __init__(self, path: Path, checksums: Checksums) -> None:
+        self.path, self.checksums = path, checksums
+        self.store = xr.backends.H5NetCDFStore.open(str(path.absolute()))
         self._opened: dict[str, xr.Dataset] = {}
 
     def __contains__(self, name: str) -> bool:
@@ -50,10 +67,25 @@ class _Groups:
             dataset = xr.open_dataset(
                 store, engine="store", decode_times=False, decode_timedelta=False
             )
-            for key in [key for key in dataset.variables if key not in dataset.dims]:
-                dataset[key] = _guarded(dataset.variables[key], self.path)
+            for key, variable in list(dataset.variables.items()):
+                if key in dataset.dims:  # xarray has read these labels already.
+                    self.checksums.check_array(f"{name}/{key}")
+                else:
+                    dataset[key] = self._guarded(f"{name}/{key}", variable)
             self._opened[name] = dataset
         return self._opened[name]
+
+    def _guarded(self, name: str, variable: xr.Variable) -> xr.Variable:
+        """A checksum fails only when its values are read, long after the file was opened."""
+        path, checksums = self.path, self.checksums
+
+        def fetch(key: tuple[Any, ...]) -> np.ndarray:
+            with _refusing_damage(path):
+                checksums.check_part(name, variable, key)
+                return variable[key].values
+
+        values = lazy_array(variable.shape, variable.dtype, fetch)
+        return xr.Variable(variable.dims, values, variable.attrs)
 
 
 class _Arrays(Mapping[str, xr.DataArray]):
@@ -89,23 +121,14 @@ class _Arrays(Mapping[str, xr.DataArray]):
 def _refusing_damage(path: Path) -> Iterator[None]:
     try:
         yield
-    except (OSError, KeyError, ValueError, TypeError, AttributeError, RuntimeError) as error:
+    except (SpecError, MemoryError):
+        raise
+    except Exception as error:  # The libraries meet a malformed file with errors of any class.
         cause = f"This is damaged or is not a netsim result ({error})"
         raise SpecError(Place(str(path)), cause, "Use another copy, or run again.") from error
 
 
-def _guarded(variable: xr.Variable, path: Path) -> xr.Variable:
-    """A checksum fails only when its values are read, long after the file was opened."""
-
-    def fetch(key: tuple[Any, ...]) -> np.ndarray:
-        with _refusing_damage(path):
-            return variable[key].values
-
-    values = lazy_array(variable.shape, variable.dtype, fetch)
-    return xr.Variable(variable.dims, values, variable.attrs)
-
-
-def _check_format(path: Path) -> None:
+def _check_format(path: Path, has_checksums: bool) -> None:
     import h5py
 
     with h5py.File(path, "r") as file:
@@ -114,6 +137,8 @@ def _check_format(path: Path) -> None:
         if (version := np.asarray(file.attrs[FORMAT_KEY]).item()) != FORMAT:
             cause = f"This result has format {version}, and this netsim reads format {FORMAT}"
             raise SpecError(Place(str(path)), cause, "Upgrade netsim to open it.")
+        if CHECKSUMS_KEY in file.attrs and not has_checksums:
+            raise ValueError("its checksums are gone, so it was cut short or changed")
 
         def reaches_outside(name: str, link: object) -> bool | None:
             if not isinstance(link, h5py.HardLink):
@@ -140,7 +165,7 @@ def _result(groups: _Groups) -> Result:
             )
             for name, path in _members(groups, "/figures")
         },
-        open_files=[groups.store],
+        open_files=[groups.store, groups.checksums],
         **json.loads(groups["/"].attrs["run"]),
     )
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import xarray as xr
@@ -55,7 +55,7 @@ class Result:
     status: str = "finished"
     extras: dict[str, np.ndarray] = field(default_factory=dict)
     figure_data: dict[str, FigureData] = field(default_factory=dict)
-    open_files: list[xr.backends.AbstractDataStore] = field(default_factory=list)
+    open_files: list[Any] = field(default_factory=list)
 
     def __getitem__(self, stage: str) -> StageResult:
         if stage not in self.stages:

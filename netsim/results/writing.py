@@ -16,10 +16,13 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from netsim.results.checksums import Span, append_checksums, chunk_spans
 from netsim.results.files import file_names, new_file, refuse_existing
 from netsim.results.result import RECORDINGS, Result
 
 FORMAT_KEY, FORMAT = "netsim_format", 1
+# Tells a file that has lost its checksums from one that was saved without any.
+CHECKSUMS_KEY = "checksums"
 RESULTS_FILE, SPEC_FILE = "results.nc", "spec.yaml"
 # Each array has a group of its own, as they differ in length along axes of one name.
 VALUES = "values"
@@ -32,8 +35,11 @@ def save(result: Result, folder: Path) -> Path:
     spec_file, spec = folder / SPEC_FILE, result.spec.encode()
     has_spec = spec_file.is_file() and spec_file.read_bytes() == spec
     refuse_existing([folder / RESULTS_FILE] + ([] if has_spec else [spec_file]))
-    with new_file(folder / RESULTS_FILE) as scratch, _netcdf_file(scratch) as file:
-        _write_result(file, result)
+    with new_file(folder / RESULTS_FILE) as scratch:
+        with _netcdf_file(scratch) as file:
+            _write_result(file, result)
+            spans = _spans_by_array(file)
+        append_checksums(scratch, spans)
     if not has_spec:
         with new_file(spec_file) as scratch:
             scratch.write_bytes(spec)
@@ -58,7 +64,7 @@ def _netcdf_file(path: Path) -> Iterator[Any]:
 def _write_result(file: Any, result: Result) -> None:
     run = {key: getattr(result, key) for key in ("title", "status", "engine", "versions", "notes")}
     run |= {"seed": int(result.seed), "spec": result.spec}
-    file.attrs.update({FORMAT_KEY: FORMAT, "run": json.dumps(run)})
+    file.attrs.update({FORMAT_KEY: FORMAT, CHECKSUMS_KEY: "crc32", "run": json.dumps(run)})
     _write_arrays(file, "state", result.state.stored)
     _write_arrays(file, "extras", {key: _plain(array) for key, array in result.extras.items()})
     for group, stage in _members(file, "stages", result.stages):
@@ -73,6 +79,17 @@ def _write_result(file: Any, result: Result) -> None:
     for group, figure in _members(file, "figures", result.figure_data):
         group.attrs["spec"] = figure.spec.model_dump_json(exclude_defaults=True)
         _write_arrays(group, "arrays", figure.arrays)
+
+
+def _spans_by_array(file: Any) -> dict[str, list[Span]]:
+    spans = {}
+
+    def note(name: str, item: Any) -> None:
+        if getattr(item, "chunks", None):
+            spans[f"/{name}"] = chunk_spans(item)
+
+    file.visititems(note)
+    return spans
 
 
 def _plain(array: np.ndarray) -> xr.DataArray:
