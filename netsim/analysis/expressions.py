@@ -2,7 +2,9 @@
 
 import ast
 import inspect
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, TypeGuard
 
 from netsim.analysis.arrays import with_unit
 from netsim.analysis.functions import FUNCTIONS, elementwise, linear
@@ -14,6 +16,8 @@ from netsim.analysis.names import (
     bind_name,
     bind_spikes,
     bind_variable,
+    follows_repeats,
+    has_trials,
     is_recorded,
 )
 from netsim.analysis.sources import Spikes
@@ -21,7 +25,8 @@ from netsim.analysis.syntax import dotted, parse, unparse
 from netsim.errors import SpecError, suggest
 
 _OPERATORS: dict[type, Function] = {**elementwise.OPERATORS, ast.MatMult: linear.matrix_product}
-_FORMS = (*RECORDINGS, "synapses")
+_KINDS = (*RECORDINGS, "state")
+_FORMS = (*_KINDS, "synapses")
 _WAYS_OUT = {
     ast.Subscript: "Select with at(x, AXIS, INDEX), first(), last() or between().",
     ast.IfExp: "Write where(CONDITION, a, b).",
@@ -33,8 +38,11 @@ _WAYS_OUT = {
 
 def bind(expression: str | float, scope: Scope) -> Bound:
     tree = parse(str(expression))
+    if scope.is_after_run and any(follows_repeats(path, scope) for path in _names(tree)):
+        scope = replace(scope, is_after_run=False)
     bound = _bind(tree, scope)
     _check_recorded(tree, scope)
+    _check_met_by_recordings(tree, scope)
     return bound
 
 
@@ -97,9 +105,7 @@ def _bind_call(call: ast.Call, scope: Scope) -> Bound:
 def _bind_recording(call: ast.Call, scope: Scope, listed: bool = False) -> Bound:
     (form,) = dotted(call.func)
     match call.args:
-        case [ast.Call(func=ast.Name(id=inner)) as only] if (
-            form == "synapses" and inner in RECORDINGS
-        ):
+        case [ast.Call(func=ast.Name(id=inner)) as only] if form == "synapses" and inner in _KINDS:
             return _bind_recording(only, scope, listed=True)
         case [only] if dotted(only) and not call.keywords:
             kind = None if form == "synapses" else form
@@ -134,18 +140,71 @@ def _check_recorded(tree: ast.expr, scope: Scope) -> None:
     calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
     reduced = [dotted(c.args[0]) for c in calls if {"trial", "time"} & set(map(unparse, c.args))]
     for path in (*transient, *(path for path in reduced if path in variables)):
-        if not is_recorded(path, scope):
-            name = ".".join(path)
-            raise SpecError(
-                None,
-                f"'{name}' is used over trials or time, but is not recorded",
-                f"Add it to the stage's record; for its last value write state({name}).",
-            )
+        _require_recorded(path, scope)
+
+
+def _check_met_by_recordings(tree: ast.expr, scope: Scope) -> None:
+    """The same where only a recording brings the trials in, as in `out.v - out.target`."""
+    reduced = [node.args[0] for node in ast.walk(tree) if _is_whole_reduction(node)]
+    for top in (tree, *reduced):
+        parts = list(_operands(top))
+        plain = [dotted(part) for part in parts if dotted(part)]
+        named = [path for part in parts if _is_over_trials(part) for path in _names(part)]
+        if any(has_trials(path, scope) for path in (*plain, *named)):
+            for path in plain:
+                if ".".join(path[-2:]) in scope.outline.transient:
+                    _require_recorded(path, scope)
+
+
+def _is_whole_reduction(node: ast.AST) -> TypeGuard[ast.Call]:
+    if not (isinstance(node, ast.Call) and len(node.args) == 1):
+        return False
+    function = FUNCTIONS.get(dotted(node.func)[0])
+    return function is not None and "axes" in inspect.signature(function.compute).parameters
+
+
+def _is_over_trials(node: ast.expr) -> bool:
+    return isinstance(node, ast.Call) and dotted(node.func)[0] in ("final", "trace")
+
+
+def _operands(node: ast.AST) -> Iterator[ast.expr]:
+    """The names and forms whose values meet here, before any is reduced to a number."""
+    if isinstance(node, ast.Name | ast.Attribute) or _is_form(node):
+        yield node  # type: ignore[misc]
+    elif not _is_whole_reduction(node):
+        for child in _children(node):
+            yield from _operands(child)
+
+
+def _require_recorded(path: tuple[str, ...], scope: Scope) -> None:
+    if not is_recorded(path, scope):
+        name = ".".join(path)
+        whole = name if len(path) > 2 else f"{scope.stage}.{name}"
+        raise SpecError(
+            None,
+            f"'{name}' is used over trials or time, but is not recorded",
+            f"Add it to the stage's record; for its last value write state({whole}).",
+        )
+
+
+def _is_form(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and dotted(node.func)[0] in _FORMS
+
+
+def _children(node: ast.AST) -> list[ast.AST]:
+    """Without a function's own name."""
+    return list(node.args if isinstance(node, ast.Call) else ast.iter_child_nodes(node))
+
+
+def _names(node: ast.AST) -> list[tuple[str, ...]]:
+    if isinstance(node, ast.Name | ast.Attribute):
+        return [dotted(node)] if dotted(node) else []
+    return [path for child in _children(node) for path in _names(child)]
 
 
 def _plain_names(node: ast.AST) -> list[tuple[str, ...]]:
     if isinstance(node, ast.Name | ast.Attribute):
         return [dotted(node)]
-    if isinstance(node, ast.Call) and dotted(node.func)[0] in _FORMS:
+    if _is_form(node):
         return []
     return [path for child in ast.iter_child_nodes(node) for path in _plain_names(child)]

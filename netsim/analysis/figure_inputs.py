@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from netsim.analysis.arrays import Array, with_unit
 from netsim.analysis.expressions import bind
 from netsim.analysis.names import Bound, Scope, bind_spikes
@@ -23,6 +25,8 @@ _EXPRESSION_KEYS = (
 def bind_panel(panel: FigureSpec, scope: Scope) -> dict[str, Bound]:
     """A panel's inputs by "KEY/LABEL"."""
     scope = in_stage(scope, panel.stage)
+    if panel.x == "repeat":
+        scope = replace(scope, is_after_run=False)
     inputs = {
         f"{key}/{label}": bind(expression, scope)
         for key, label, expression in _expressions(panel)
@@ -41,7 +45,9 @@ def bind_panel(panel: FigureSpec, scope: Scope) -> dict[str, Bound]:
 def in_stage(scope: Scope, stage: str | None) -> Scope:
     if stage is not None and stage not in scope.outline.stages:
         raise SpecError(None, f"There is no stage '{stage}'", suggest(stage, scope.outline.stages))
-    return replace(scope, stage=stage or scope.stage)
+    is_swept = bool(scope.outline.stages[scope.stage].axes.keys() - {"repeat"})
+    is_after_run = scope.is_after_run and stage is None and not is_swept
+    return replace(scope, stage=stage or scope.stage, is_after_run=is_after_run)
 
 
 def _names_axis(expression: Any, scope: Scope) -> bool:
@@ -64,10 +70,13 @@ def _bind_raster(group: str, trial: int, scope: Scope) -> Bound:
 
     def times(sources: Sources) -> Array:
         spikes = bound(sources)
-        last = {name: axis.values[-1] for name, axis in spikes.outer.items()}
-        table = one_trial(spikes.table, trial, **last)
+        is_last = np.ones(spikes.table.sizes["spike"], bool)
+        for name, axis in spikes.outer.items():
+            is_last &= spikes.positions[name] == axis.size - 1
+        table = one_trial(spikes.table.compute().isel(spike=is_last), trial)
         neurons = {"neuron": ("spike", table["neuron"].values)}
-        attrs = {key: table.attrs[key] for key in ("neurons", "start", "stop")}
+        attrs = {key: table.attrs[key] for key in ("neurons", "start")}
+        attrs["stop"] = attrs["start"] + spikes.duration.values.flat[-1]
         return with_unit(Array(times_in_trial(table), neurons, "spike", attrs=attrs), "second")
 
     return times

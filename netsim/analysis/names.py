@@ -7,15 +7,15 @@ from typing import Any
 
 from netsim.analysis.arrays import Array, with_unit
 from netsim.analysis.outline import Outline
-from netsim.analysis.sources import Sources, Spikes, coordinates
+from netsim.analysis.sources import Sources, Spikes, along_sweep, coordinates
 from netsim.analysis.syntax import UNIT_MARK
 from netsim.errors import SpecError, suggest
 from netsim.results.units import SPELLINGS
 
 # A checked expression, waiting for a run's arrays.
 Bound = Callable[[Sources], Any]
-# In the order in which a plain NAME.VARIABLE looks for a variable.
-RECORDINGS = ("final", "trace", "end", "state")
+# In the order in which a plain NAME.VARIABLE looks for a recording.
+RECORDINGS = ("final", "trace", "end")
 _CONSTANTS = {"pi": math.pi, "inf": math.inf}
 
 
@@ -27,6 +27,8 @@ class Scope:
     stage: str
     measures: Collection[tuple[str, str]]  # (stage, name) of those made before it
     axes: set[str]  # grows as expressions name new ones
+    states_read: set[tuple[str, str]]  # (stage, variable) of unrecorded ones; it grows too
+    is_after_run: bool = False  # in a figure that asks for no stage or repeat
 
     @property
     def outer_axes(self) -> set[str]:
@@ -60,14 +62,20 @@ def bind_variable(
     stage, name = _split_stage(path, scope, parts=2)
     if name not in scope.outline.variables:
         raise _unknown(".".join(path), scope)
-    recorded = scope.outline.stages[stage]
-    kinds = [k for k in RECORDINGS if k == "state" or name in getattr(recorded, k)]
+    recorded, names_stage = scope.outline.stages[stage], len(path) > 2
+    kinds = [k for k in RECORDINGS if name in getattr(recorded, k)]
+    if kind == "state" or not (kind or kinds):
+        is_final = kind == "state" or (scope.is_after_run and name in scope.outline.lasting)
+        if is_final and not names_stage:
+            return lambda sources: sources.final_state(name, listed)
+        scope.states_read.add((stage, name))
+        return lambda sources: sources.stage_state(stage, name, listed)
     if kind not in (None, *kinds):
         way_out = f"Add it to the stage's record, as in record: {{{kind}: [{name}]}}."
         raise SpecError(
             None, f"The stage '{stage}' does not record the {kind} of '{name}'", way_out
         )
-    return lambda sources: sources.variable(stage, kind or kinds[0], name, listed)
+    return lambda sources: sources.recording(stage, kind or kinds[0], name, listed)
 
 
 def is_recorded(path: tuple[str, ...], scope: Scope) -> bool:
@@ -75,6 +83,28 @@ def is_recorded(path: tuple[str, ...], scope: Scope) -> bool:
     stage, name = _split_stage(path, scope, parts=2)
     recorded = scope.outline.stages[stage]
     return name not in scope.outline.variables or name in (*recorded.final, *recorded.trace)
+
+
+def has_trials(path: tuple[str, ...], scope: Scope) -> bool:
+    """Whether it is a recording of several trials or steps."""
+    stage, name = _split_stage(path, scope, parts=2)
+    recorded = scope.outline.stages[stage]
+    if name in recorded.trace:
+        return True
+    group = _split_stage(path, scope, parts=1)[1]
+    return recorded.trials > 1 and (name in recorded.final or group in recorded.spikes)
+
+
+def follows_repeats(path: tuple[str, ...], scope: Scope) -> bool:
+    """Whether a name stands for the stage's `repeat` axis, or for an array along it."""
+    stage, name = _split_stage(path, scope, parts=2)
+    own = scope.outline.stages[stage]
+    if path[0] in scope.outline.stages and len(path) > 1:
+        return "repeat" in scope.outline.stages[path[0]].axes
+    if name in scope.outline.lasting:
+        return any(name in getattr(own, kind) for kind in RECORDINGS)
+    is_own = name in ("repeat", *own.spikes) or (stage, name) in scope.measures
+    return is_own or path[0] == "data" or name in scope.outline.variables
 
 
 def bind_spikes(path: tuple[str, ...], scope: Scope) -> Callable[[Sources], Spikes]:
@@ -104,7 +134,9 @@ def _value_of(word: str, scope: Scope) -> Array:
     if word in stage.axes:
         return coordinates(stage.axes)[word]
     if word in (parameters := {**scope.outline.parameters, **stage.parameters}):
-        return with_unit(parameters[word], scope.outline.parameter_units.get(word))
+        value = parameters[word]
+        array = along_sweep(value, stage) if isinstance(value, list) else value
+        return with_unit(array, scope.outline.parameter_units.get(word))
     if word in _CONSTANTS:
         return with_unit(_CONSTANTS[word], "1" if word == "pi" else None)
     # A single letter is a unit only right after a number.

@@ -42,7 +42,11 @@ class StageOutline:
     spikes: Collection[str] = ()
     data: str | None = None  # a key of `Outline.data`
     axes: Mapping[str, AxisOutline] = field(default_factory=dict)  # the leading axes, in order
-    parameters: Mapping[str, float] = field(default_factory=dict)  # those that `set` changes
+    # Those that `set` changes, and as a list those that follow the swept one.
+    parameters: Mapping[str, float | list[float]] = field(default_factory=dict)
+    trials: int = 1
+    reset: bool = True
+    durations: Sequence[float] = ()  # of a trial at each swept value, if they differ
 
 
 @dataclass(frozen=True)
@@ -57,4 +61,7 @@ class Outline:
     # By part, such as "photos" or "digits.test", and then by field.
     data: Mapping[str, Mapping[str, FieldOutline]] = field(default_factory=dict)
     learned: Collection[str] = ()  # default figures show these
+    transient: Collection[str] = ()  # those that may differ from one trial or step to the next
+    lasting: Collection[str] = ()  # the others, if `result.state` has them as the last stage does
+    is_single_precision: bool = False
     places: Places = field(default_factory=Places)

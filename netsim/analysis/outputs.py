@@ -14,7 +14,7 @@ from netsim.analysis.figure_inputs import bind_panel, in_stage
 from netsim.analysis.functions.registry import AXES
 from netsim.analysis.names import Bound, Scope
 from netsim.analysis.outline import Outline, Take
-from netsim.analysis.sources import Sources
+from netsim.analysis.sources import Sources, Unsaved
 from netsim.errors import NetsimError, Place, SpecError
 from netsim.results import FigureData, Result
 from netsim.spec.outputs import FigureSpec
@@ -24,17 +24,27 @@ MAX_FIGURE_VALUES = 50_000_000
 
 def check_outputs(outline: Outline) -> None:
     """Raise a SpecError for an unknown name, function or axis, or an unrecorded variable."""
+    _bind_outputs(outline)
+
+
+def stage_states_read(outline: Outline) -> set[tuple[str, str]]:
+    """The (stage, variable) of each unrecorded variable that is read at that stage's end."""
+    return _bind_outputs(outline).states_read
+
+
+def _bind_outputs(outline: Outline) -> Scope:
     scope, _ = _bind_measures(outline)
     for name, figure in outline.figures.items():
         with _placed(outline.places("figures", name, "needs")):
             is_wanted = _is_met(figure.needs, outline)
         if is_wanted:
             _bind_figure(name, figure, scope)
+    return scope
 
 
-def measure(result: Result, outline: Outline, take: Take) -> None:
+def measure(result: Result, outline: Outline, take: Take, unsaved: Unsaved) -> None:
     """Fill each stage's `measures` and the result's `figure_data`. Failures become notes."""
-    sources = Sources(result, outline, take)
+    sources = Sources(result, outline, take, unsaved)
     scope, measures = _bind_measures(outline)
     for (stage, name), bound in measures.items():
         if stage in result.stages:
@@ -63,7 +73,7 @@ def measure(result: Result, outline: Outline, take: Take) -> None:
 
 def _bind_measures(outline: Outline) -> tuple[Scope, dict[tuple[str, str], Bound]]:
     bound: dict[tuple[str, str], Bound] = {}
-    scope = Scope(outline, "", bound, set(AXES))
+    scope = Scope(outline, "", bound, set(AXES), set())
     scope.axes.update(scope.outer_axes)
     for stage, stage_outline in outline.stages.items():
         scope = replace(scope, stage=stage)
@@ -96,7 +106,7 @@ def _left_out(outline: Outline) -> Iterator[str]:
 def _bind_figure(name: str, figure: FigureSpec, scope: Scope) -> dict[str, Bound]:
     keys, places = ("figures", name), scope.outline.places
     with _placed(places(*keys)):
-        scope = in_stage(scope, figure.stage)
+        scope = in_stage(replace(scope, is_after_run=True), figure.stage)
     inputs: dict[str, Bound] = {}
     for number, panel in enumerate(figure.panels or [figure]):
         with _placed(places(*keys, "panels", number) if figure.panels else places(*keys)):

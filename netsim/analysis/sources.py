@@ -1,17 +1,17 @@
 """The arrays behind names: recordings, data, measures and parameters."""
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from netsim.analysis.arrays import Array, with_shapes
-from netsim.analysis.outline import AxisOutline, FieldOutline, Outline, Take
+from netsim.analysis.outline import AxisOutline, FieldOutline, Outline, StageOutline, Take
 from netsim.errors import SpecError
-from netsim.results import Result, StageResult
+from netsim.results import Result, StageResult, Variables
 from netsim.results.lazy import lazy_array
 
 # Times are rounded to picoseconds, so that those of two cadences are equal where they coincide.
@@ -19,9 +19,22 @@ TIME_DECIMALS = 12
 
 
 @dataclass(frozen=True)
+class Unsaved:
+    """What a run hands to its measures besides the result."""
+
+    # By (stage, variable): those that the final state may lack. None for one that was not kept.
+    states: Mapping[tuple[str, str], Array | None] = field(default_factory=dict)
+    # By (stage, group): each spike's position in the sweep, which may list a value twice.
+    sweep_positions: Mapping[tuple[str, str], np.ndarray] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Spikes:
     table: xr.Dataset
     outer: dict[str, Array]  # the stage's repeat and swept axes
+    positions: dict[str, np.ndarray]  # each spike's along those
+    duration: Array  # of a trial, in seconds; it may vary along the swept axis
+    reset: bool  # between trials
 
 
 def coordinates(axes: Mapping[str, AxisOutline]) -> dict[str, Array]:
@@ -29,24 +42,36 @@ def coordinates(axes: Mapping[str, AxisOutline]) -> dict[str, Array]:
     return {name: xr.Dataset(coords={name: line})[name] for name, line in lines.items()}
 
 
+def along_sweep(values: Sequence[float], stage: StageOutline) -> Array:
+    name, line = coordinates(stage.axes).popitem()
+    return Array(np.array(values), {name: line.variable}, [name])
+
+
 @dataclass(frozen=True)
 class Sources:
     result: Result
     outline: Outline
     take: Take
+    unsaved: Unsaved
 
     def stage(self, name: str) -> StageResult:
         if name not in self.result.stages:
             raise SpecError(None, f"The stage '{name}' did not run")
         return self.result[name]
 
-    def variable(self, stage: str, kind: str, name: str, listed: bool) -> Array:
-        variables = self.result.state if kind == "state" else getattr(self.stage(stage), kind)
-        array = variables.synapses(name) if listed else variables[name]
-        if "time" in array.coords:
-            times = np.round(array["time"].values, TIME_DECIMALS)
-            array = array.assign_coords(time=("time", times, {"units": "second"}))
-        return with_shapes(array, [])
+    def recording(self, stage: str, kind: str, name: str, listed: bool) -> Array:
+        return _variable(getattr(self.stage(stage), kind), name, listed)
+
+    def final_state(self, name: str, listed: bool) -> Array:
+        return _variable(self.result.state, name, listed)
+
+    def stage_state(self, stage: str, name: str, listed: bool) -> Array:
+        if (stage, name) not in self.unsaved.states:
+            return self.final_state(name, listed)
+        if (array := self.unsaved.states[stage, name]) is None:
+            cause = f"The checkpoint did not hold '{name}' as the stage '{stage}' left it"
+            raise SpecError(None, cause, "An older netsim wrote it. Run the spec again.")
+        return _variable(Variables({name: array}), name, listed)
 
     def measure(self, stage: str, name: str) -> Array:
         if name not in self.stage(stage).measures:
@@ -54,7 +79,18 @@ class Sources:
         return self.stage(stage).measures[name]
 
     def spikes(self, stage: str, group: str) -> Spikes:
-        return Spikes(self.stage(stage).spikes[group], coordinates(self.outline.stages[stage].axes))
+        table, outline = self.stage(stage).spikes[group], self.outline.stages[stage]
+        outer = coordinates(outline.axes)
+        positions = {
+            name: table[name].values
+            if name == "repeat"
+            else self.unsaved.sweep_positions[stage, group]
+            for name in outer
+        }
+        duration = Array(table.attrs["stop"] - table.attrs["start"])
+        if outline.durations:
+            duration = along_sweep(outline.durations, outline)
+        return Spikes(table, outer, positions, duration, outline.reset)
 
     def whole(self, part: str, field: str) -> Array:
         return _labelled(self._flat(part, field, None), ["sample"], self.outline.data[part][field])
@@ -75,6 +111,14 @@ class Sources:
         return array.assign_coords(
             {"trial": np.arange(order.shape[-1]), **coordinates(outline.axes)}
         )
+
+
+def _variable(variables: Variables, name: str, listed: bool) -> Array:
+    array = variables.synapses(name) if listed else variables[name]
+    if "time" in array.coords:
+        times = np.round(array["time"].values, TIME_DECIMALS)
+        array = array.assign_coords(time=("time", times, {"units": "second"}))
+    return with_shapes(array, [])
 
 
 def _labelled(values: Any, leading: list[str], field: FieldOutline) -> Array:

@@ -16,9 +16,11 @@ from pydantic import BaseModel, NonNegativeInt
 from netsim.errors import Place, SpecError
 from netsim.model.instance import Instance
 from netsim.program import counters
+from netsim.program.lowering import start_slot
 from netsim.program.ops import Program, Repeat
+from netsim.running.folder import reporting_write_faults
 from netsim.running.origin import preparation_arrays, preparation_in
-from netsim.running.recordings import SPIKE_COLUMNS
+from netsim.running.recordings import SPIKE_COLUMNS, STATE
 from netsim.running.runner import Position, Runner
 from netsim.running.tapes import FileTape
 
@@ -143,6 +145,7 @@ class Checkpoint:
         self.path = path
         with self._refusing_damage():
             self._archive = zipfile.ZipFile(path)
+        self._members = set(self._archive.namelist())
         try:
             self.manifest = self._manifest()
         except BaseException:
@@ -195,20 +198,37 @@ class Checkpoint:
         if (progress := self.manifest.progress) is None:
             return
         with self._refusing_damage():
-            self._fill(runner.state.named_arrays())
+            lacking = self._lacking_bookkeeping(runner)
+            self._fill(runner.state.named_arrays(), lacking)
             runner.position = Position(*progress.position)
             self._check_position(runner, progress)
             self._restore_recordings(runner, progress)
+            self._restore_tapes(runner, progress)
         if runner.position.block:
             executor = runner.executor()
             with self._refusing_damage():
-                self._fill(executor.workspace.named_arrays() if runner.position.is_in_trial else {})
+                if runner.position.is_in_trial:
+                    self._fill(executor.workspace.named_arrays(), lacking)
             runner.take_up(runner.visits[runner.position.visit], executor)
 
-    def _fill(self, arrays: Mapping[str, np.ndarray]) -> None:
+    def _lacking_bookkeeping(self, runner: Runner) -> dict[str, np.ndarray]:
+        """The initial values of netsim's own variables that the checkpoint's writer had not."""
+        network, initial = runner.network, dict[str, np.ndarray]()
+        for slot, variable in network.stored.items():
+            is_own = variable.var in network.definitions.declared.bookkeeping
+            if is_own and f"values/{slot}.npy" not in self._members:
+                names = (f"values/{slot}", f"values/{start_slot(slot)}", f"batch/values/{slot}")
+                initial |= dict.fromkeys(names, runner.state.values[slot])
+        return initial
+
+    def _fill(self, arrays: Mapping[str, np.ndarray], lacking: Mapping[str, np.ndarray]) -> None:
         for name, target in arrays.items():
+            if name in lacking:
+                target[...] = lacking[name]
+                continue
             values = self._read(name)
-            fits = (values.shape, values.dtype) == (target.shape, target.dtype)
+            fits = values.shape == target.shape
+            fits &= values.dtype == target.dtype or _widens(values.dtype, target.dtype)
             if fits and "spikes/" in name:
                 # Kernels trust these as counts and indices.
                 neurons = values.shape[-1] - 1
@@ -247,10 +267,32 @@ class Checkpoint:
             # They only illustrate the report, and another netsim may have picked other moments.
             if (values := saved.get(f"snapshots/{name}", target)).shape == target.shape:
                 target[...] = values
+
+    def _restore_tapes(self, runner: Runner, progress: Progress) -> None:
         for name, tape in _tapes(runner).items():
-            if not tape.take_up(*progress.tapes[name]):
+            _, kind, variable = name.split("/")
+            if kind == STATE and name not in progress.tapes:
+                continue  # Measures that need a visit from before the checkpoint will say so.
+            if tape.dtype == np.float64 and self._dtype_of(variable, runner) == np.float32:
+                with reporting_write_faults(self.path.parent.parent):
+                    is_sound = tape.take_up_single(*progress.tapes[name])
+            else:
+                if tape.widened_path.exists():
+                    tape.path = tape.widened_path
+                is_sound = tape.take_up(*progress.tapes[name])
+            if not is_sound:
                 cause = f"the recording '{name}' is damaged or missing"
                 raise SpecError(Place(str(tape.path)), cause, _START_AGAIN)
+
+    def _dtype_of(self, variable: str, runner: Runner) -> np.dtype:
+        """That of a variable's recordings, when the checkpoint was written."""
+        if runner.network.dtype == np.float32 and f"values/{variable}.npy" in self._members:
+            return self._read(f"values/{variable}").dtype
+        return runner.network.dtype
+
+
+def _widens(saved: np.dtype, needed: np.dtype) -> bool:
+    return saved == np.float32 and needed == np.float64
 
 
 def _require(holds: Any, fault: str) -> None:

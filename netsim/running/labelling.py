@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from netsim.analysis import measure
+from netsim.analysis import Unsaved, measure
 from netsim.equations.brian import unit_name
 from netsim.errors import DivergedError
 from netsim.model.instance import Instance
@@ -23,8 +23,10 @@ from netsim.results.lazy import lazy_array
 from netsim.running.order import sample_order
 from netsim.running.origin import handed_on
 from netsim.running.outline import data_taker, outline_of
+from netsim.running.recordings import SPIKE_COLUMNS
 from netsim.running.resolving import resolved_text
 from netsim.running.runner import Runner
+from netsim.running.stage_states import StageState
 
 # A synaptic subexpression is left out of the final state above this, as it would double memory.
 MAX_DERIVED_SYNAPSES = 10_000_000
@@ -122,7 +124,12 @@ def build_result(runner: Runner, spec: str | None = None) -> Result:
 
 def finished_result(runner: Runner, spec: str | None = None) -> Result:
     result = build_result(runner, spec)
-    measure(result, outline_of(runner.network), data_taker(runner.network, runner.samples))
+    states = {
+        (state.stage, str(state.variable)): _stage_state(runner, state)
+        for state in runner.recordings.stage_states
+    }
+    take = data_taker(runner.network, runner.samples)
+    measure(result, outline_of(runner.network), take, Unsaved(states, _sweep_positions(runner)))
     return result
 
 
@@ -133,8 +140,31 @@ def failed_result(runner: Runner, error: DivergedError, spec: str | None = None)
     result.status, result.notes = "failed", [f"{error.cause}. {error.way_out}", *result.notes]
     stages = {name: replace(it, measures={}) for name, it in outline.stages.items()}
     outline = replace(outline, stages=stages, figures={}, learned=())
-    measure(result, outline, data_taker(runner.network, runner.samples))
+    take = data_taker(runner.network, runner.samples)
+    measure(result, outline, take, Unsaved(sweep_positions=_sweep_positions(runner)))
     return result
+
+
+def _stage_state(runner: Runner, state: StageState) -> xr.DataArray | None:
+    if (values := runner.recordings.state_values(state)) is None:
+        return None
+    axes, _ = _outer_axes(runner, runner.network.plans[state.stage])
+    varying = {
+        name: line
+        for name, line in axes.items()
+        if (state.repeats if name == "repeat" else state.variants)
+    }
+    index = (slice(None) if state.repeats else 0, slice(None) if state.variants else 0)
+    return labelled(runner.instance, state.variable, np.asarray(values)[index], varying)
+
+
+def _sweep_positions(runner: Runner) -> dict[tuple[str, str], np.ndarray]:
+    return {
+        (name, group): runner.recordings.spikes(name, group)[:, SPIKE_COLUMNS.index("variant")]
+        for name, plan in runner.network.plans.items()
+        if plan.sweep
+        for group in plan.variants[0].spikes
+    }
 
 
 def _notes(runner: Runner) -> list[str]:

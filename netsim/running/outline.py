@@ -8,8 +8,10 @@ from netsim.analysis import AxisOutline, FieldOutline, Outline, StageOutline, Ta
 from netsim.data import Samples
 from netsim.equations.brian import unit_name
 from netsim.model.declarations import stage_specs
+from netsim.model.definitions import rebind
 from netsim.model.network import Network
 from netsim.model.stages import StagePlan
+from netsim.model.terms import is_fixed
 from netsim.spec.base import Places
 from netsim.spec.schema import StageSpec
 
@@ -27,9 +29,12 @@ def outline_of(network: Network) -> Outline:
         for keys, place in loaded.places.known.items()
         if keys[:1] == ("protocol",) and keys[2:3] == ("stages",)
     }
+    values = {str(item): network.definitions.values[item.var] for item in network.variables()}
+    fixed = {name: value for name, value in values.items() if is_fixed(value)}
+    closing = next(reversed(network.plans.values())).variants[-1].parameters
     return Outline(
         stages=stages,
-        variables=[str(item) for item in network.variables()],
+        variables=values.keys(),
         figures=loaded.spec.figures,
         parameters={"dt": network.dt.value, **{n: it.value for n, it in loaded.parameters.items()}},
         parameter_units={
@@ -45,6 +50,9 @@ def outline_of(network: Network) -> Outline:
             for part in dataset.parts
         },
         learned=[str(item) for item in network.variables() if item.role == "learned"],
+        transient=values.keys() - fixed.keys(),
+        lasting={name for name, value in fixed.items() if rebind(value, closing) is value},
+        is_single_precision=network.dtype == np.float32,
         places=Places(aliases | dict(loaded.places.known)),
     )
 
@@ -60,6 +68,7 @@ def _stage(network: Network, plan: StagePlan, spec: StageSpec) -> StageOutline:
     def recorded(kind: str) -> list[str]:
         return [str(probe.variable) for probe in stage.probes if probe.kind == kind]
 
+    durations = [variant.duration * network.dt.value for variant in plan.variants]
     return StageOutline(
         measures=spec.measures,
         trace=recorded("trace"),
@@ -68,8 +77,20 @@ def _stage(network: Network, plan: StagePlan, spec: StageSpec) -> StageOutline:
         spikes=stage.spikes,
         data=spec.data,
         axes=axes,
-        parameters={name: value for name, value in stage.parameters.items() if name not in axes},
+        parameters=_own_parameters(network, plan),
+        trials=stage.trials,
+        reset=stage.reset,
+        durations=durations if len(set(durations)) > 1 else (),
     )
+
+
+def _own_parameters(network: Network, plan: StagePlan) -> dict[str, float | list[float]]:
+    found: dict[str, float | list[float]] = {}
+    for name in {name for stage in plan.variants for name in stage.parameters}:
+        usual = network.loaded.parameters[name].value
+        values = [stage.parameters.get(name, usual) for stage in plan.variants]
+        found[name] = values if len(set(values)) > 1 else values[0]
+    return found
 
 
 def data_taker(network: Network, samples: Mapping[str, Samples]) -> Take:

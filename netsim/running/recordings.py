@@ -1,5 +1,6 @@
 """Holds what a run records, from the engine's buffers until it is labelled."""
 
+import copy
 import math
 from collections import defaultdict
 from pathlib import Path
@@ -8,17 +9,22 @@ from typing import NamedTuple
 import numpy as np
 
 from netsim.model.instance import Instance
+from netsim.model.parts import Variable
 from netsim.model.stages import Probe, StagePlan, Visit
+from netsim.model.terms import Slot
 from netsim.program import counters
 from netsim.program.counters import multiples_below
 from netsim.program.state import Observer
 from netsim.program.workspace import Workspace, probe_width
+from netsim.running.stage_states import StageState, presented_slots, states_to_keep
 from netsim.running.tapes import FileTape, MemoryTape, Tape, missing
 
 # Stage, kind of recording, and NAME.VARIABLE or the spiking group.
 Key = tuple[str, str, str]
 Layout = tuple[tuple[int, ...], np.dtype]
 SPIKE_COLUMNS = ("repeat", "variant", "trial", "step", "neuron")
+# The kind of a variable that is kept only for measures and figures.
+STATE = "state"
 
 
 class Reach(NamedTuple):
@@ -44,17 +50,41 @@ def key_of(stage: str, probe: Probe) -> Key:
     return stage, probe.kind, str(probe.variable)
 
 
+def _state_key(state: StageState) -> Key:
+    return state.stage, STATE, str(state.variable)
+
+
 def layouts(instance: Instance) -> dict[Key, Layout]:
+    return _probe_layouts(instance) | _state_layouts(instance, states_to_keep(instance.network))
+
+
+def _probe_layouts(instance: Instance) -> dict[Key, Layout]:
     """Each array is (repeat, swept value, trial, time, neuron or synapse)."""
     network = instance.network
     return {
         key_of(name, probe): (
             (*full_reach(plan).shape(probe), probe_width(probe, instance)),
-            network.dtype_of(probe.variable.slot) if probe.variable.slot else network.dtype,
+            _dtype(instance, probe.variable),
         )
         for name, plan in network.plans.items()
         for probe in plan.variants[0].probes
     }
+
+
+def _state_layouts(instance: Instance, states: list[StageState]) -> dict[Key, Layout]:
+    """Each array is (repeat, swept value, neuron or synapse)."""
+    return {
+        _state_key(state): (
+            (state.repeats or 1, state.variants or 1, instance.size(state.variable.owner)),
+            _dtype(instance, state.variable),
+        )
+        for state in states
+    }
+
+
+def _dtype(instance: Instance, variable: Variable) -> np.dtype:
+    network = instance.network
+    return network.dtype_of(variable.slot) if variable.slot else network.dtype
 
 
 def bytes_of_recordings(instance: Instance) -> int:
@@ -65,30 +95,39 @@ def bytes_of_recordings(instance: Instance) -> int:
 class Recordings:
     def __init__(self, instance: Instance, folder: Path | None = None) -> None:
         """With a folder, they go into files there."""
-        self.plans, self.layouts = instance.network.plans, layouts(instance)
+        self.plans, self.stage_states = instance.network.plans, states_to_keep(instance.network)
+        of_probes = _probe_layouts(instance)
+        of_states = _state_layouts(instance, self.stage_states)
+        self.layouts = of_probes | of_states
         self.waiting: dict[Key, list[np.ndarray]] = {
             (name, "spikes", group): []
             for name, plan in self.plans.items()
             for group in plan.variants[0].spikes
         }
         """The spikes of a batch that is under way, as chunks of time cut across its samples."""
-        expected = self.layouts | dict.fromkeys(self.waiting, ((0,), np.dtype(np.int64)))
-        self.tapes: dict[Key, Tape] = {
-            key: FileTape(dtype, folder / f"recording-{number}.bin")
-            if folder
-            else MemoryTape(dtype, math.prod(shape))
-            for number, (key, (shape, dtype)) in enumerate(sorted(expected.items()))
-        }
+        of_spikes = dict.fromkeys(self.waiting, ((0,), np.dtype(np.int64)))
+        # Checkpoints rely on the recordings' numbers, so the states are numbered apart.
+        self.tapes = _new_tapes(of_probes | of_spikes, folder, "recording")
+        self.tapes |= _new_tapes(of_states, folder, STATE)
         self.first_steps: dict[Visit, int] = {}
         """The value of t / dt with which each visit's first trial began."""
         self.unsettled: dict[str, int] = defaultdict(int)
         self.reach = {name: full_reach(plan) for name, plan in self.plans.items()}
         self._latest = (range(0), 0)
+        self._last_input: dict[Slot, np.ndarray] = {}
+        """What the last trial of a visit was presented with, which the stage's end lets go."""
 
     def array(self, stage: str, probe: Probe) -> np.ndarray:
         shape, _ = self.layouts[key := key_of(stage, probe)]
         whole = self.tapes[key].values(math.prod(shape)).reshape(shape)
         return whole[tuple(map(slice, self.reach[stage].shape(probe)))]
+
+    def state_values(self, state: StageState) -> np.ndarray | None:
+        """None if the run went on from a checkpoint that lacked some of them."""
+        shape, _ = self.layouts[key := _state_key(state)]
+        tape, count = self.tapes[key], math.prod(shape)
+        is_whole = sum(stop - start for start, stop in tape.stretches()) == count
+        return tape.values(count).reshape(shape) if is_whole else None
 
     def spikes(self, stage: str, group: str) -> np.ndarray:
         """A row for each spike; see SPIKE_COLUMNS."""
@@ -109,6 +148,20 @@ class Recordings:
         for probe in self.plans[visit.name].variants[visit.variant].probes:
             if probe.kind == "end":
                 self.put(visit, probe, observer.read(probe.variable)[None, None])
+        with_input = copy.copy(observer.state)
+        with_input.values = with_input.values | self._last_input
+        observer, self._last_input = with_input.observer(observer.parameters), {}
+        for state in self.stage_states:
+            if state.stage == visit.name and (row := state.row(visit)) is not None:
+                values = observer.read(state.variable)
+                self.tapes[_state_key(state)].write(row * values.size, values)
+
+    def _note_last_input(self, workspace: Workspace) -> None:
+        last = workspace.counters[counters.COUNT] - 1
+        self._last_input = {
+            slot: workspace.values[slot][[last if slot.per_sample else 0]]
+            for slot in presented_slots(workspace.stage)
+        }
 
     def collect(
         self, visit: Visit, workspace: Workspace, samples: range, steps: range, last: bool
@@ -118,6 +171,8 @@ class Recordings:
         if workspace.fault[counters.FAULT_CHECK]:
             samples, reached = _discard_after_fault(workspace, samples, steps)
         self._latest = samples, reached
+        if last and self.stage_states and samples.stop == workspace.stage.trials:
+            self._note_last_input(workspace)
         for probe in workspace.stage.probes:
             is_trace = probe.kind == "trace"
             if probe not in workspace.buffers or not (is_trace or last):
@@ -165,6 +220,15 @@ class Recordings:
             shape, _ = self.layouts[key := key_of(visit.name, probe)]
             if reach.shape(probe)[-1] == shape[-2]:
                 self.tapes[key].fill_gaps(math.prod(reach.shape(probe)) * shape[-1])
+
+
+def _new_tapes(expected: dict[Key, Layout], folder: Path | None, stem: str) -> dict[Key, Tape]:
+    return {
+        key: FileTape(dtype, folder / f"{stem}-{number}.bin")
+        if folder
+        else MemoryTape(dtype, math.prod(shape))
+        for number, (key, (shape, dtype)) in enumerate(sorted(expected.items()))
+    }
 
 
 def _discard_after_fault(workspace: Workspace, samples: range, steps: range) -> tuple[range, int]:

@@ -106,10 +106,31 @@ class FileTape(Tape):
             if not 0 <= start < stop <= self.path.stat().st_size // self.dtype.itemsize:
                 return False
             for first, count in _pieces(start, stop):
-                piece = np.fromfile(self.path, self.dtype, count, "", first * self.dtype.itemsize)
-                self.checksum = _added(self.checksum, piece)
+                self.checksum = _added(self.checksum, self._read(first, count))
             self._note(start, stop)
         return self.checksum == checksum
+
+    def take_up_single(self, stretches: list[tuple[int, int]], checksum: int) -> bool:
+        """The same, where the checkpoint's file is in single precision and this tape in double.
+
+        That file stays as it is, since the checkpoint needs it until the next is written.
+        """
+        single = FileTape(np.dtype(np.float32), self.path)
+        if not single.take_up(stretches, checksum):
+            return False
+        self.path = self.widened_path
+        self.path.write_bytes(b"")
+        for start, stop in stretches:
+            for first, count in _pieces(start, stop):
+                self.write(first, single._read(first, count))
+        return True
+
+    @property
+    def widened_path(self) -> Path:
+        return self.path.with_suffix(".double.bin")
+
+    def _read(self, first: int, count: int) -> np.ndarray:
+        return np.fromfile(self.path, self.dtype, count, "", first * self.dtype.itemsize)
 
 
 def missing(dtype: np.dtype) -> float:

@@ -156,7 +156,8 @@ def test_only_the_selected_trials_are_taken_from_the_data():
         sizes.append(len(indices))
         return example.take(part, field, indices)
 
-    measure(example.result(), example.outline({"it": "first(data.pixels, trial, 2)"}), take)
+    outline = example.outline({"it": "first(data.pixels, trial, 2)"})
+    measure(example.result(), outline, take, example.UNSAVED)
     assert max(sizes) == 2
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import xarray as xr
 
-from netsim.analysis import AxisOutline, FieldOutline, Outline, StageOutline, measure
+from netsim.analysis import AxisOutline, FieldOutline, Outline, StageOutline, Unsaved, measure
 from netsim.results import Result, StageResult, Variables
 from netsim.spec.outputs import FigureSpec, MeasureSpec
 
@@ -17,6 +17,7 @@ WEIGHTS = np.cos(np.arange(36) ** 2).reshape(3, 12)
 VOLTS = -0.07 + 0.001 * np.arange(3 * 4 * 2).reshape(3, 4, 2)
 LENGTHS = [0.001, 0.002, 0.004]
 TUNING = np.arange(2 * 3 * 1 * 3.0).reshape(2, 3, 1, 3) % 5
+UNSAVED = Unsaved(sweep_positions={("bars", "out"): np.array([2, 1])})
 
 
 def array(values, dims, units="1", coords=None, **attrs):
@@ -90,7 +91,7 @@ def take(part, field, indices):
 
 def measured(measures=(), figures=(), stage="test"):
     made = result()
-    measure(made, outline(measures, figures, stage), take)
+    measure(made, outline(measures, figures, stage), take, UNSAVED)
     return made
 
 

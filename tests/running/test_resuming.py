@@ -1,5 +1,6 @@
 """Going on from a checkpoint at every point of a run, and refusing those that do not fit."""
 
+import contextlib
 import json
 import shutil
 import signal
@@ -229,3 +230,93 @@ def test_ctrl_c_does_not_wait_for_compiling(tmp_path, monkeypatch):
         netsim.run(network, out=tmp_path / "run", **QUIET)
     assert not waited
     assert_same_bits(netsim.resume(tmp_path / "run", progress=False), netsim.run(network))
+
+
+COUNTING = """
+dt: 1 ms
+precision: single
+groups:
+  G:
+    size: 2
+    equations: ["n : integer (learned)", "k : integer (transient)", "dv/dt = 1 / (4*ms) : 1"]
+    every_step: ["n += 1", "k += 1"]
+    threshold: v > 1
+    reset: v = 0
+    refractory: 2 ms
+protocol:
+  before: {learn: false, measures: {early: mean(G.n)}}
+  train:
+    trials: 4
+    batch: 2
+    trial: [run: 30 ms]
+    record: {trace: [G.k]}
+    measures: {late: mean(G.n)}
+  more: {trial: [run: 1 ms]}
+"""
+
+
+@contextlib.contextmanager
+def edited_checkpoint(folder):
+    """Gives the manifest's progress and the arrays, and writes back what is made of them."""
+    with np.load(path := folder / "checkpoint/state.npz") as archive:
+        members = dict(archive)
+    manifest = json.loads(members.pop("manifest.json"))
+    yield manifest["progress"], members
+    np.savez(path, **members)
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("manifest.json", json.dumps(manifest))
+
+
+@pytest.fixture
+def counting(tmp_path):
+    network = netsim.load(written(tmp_path, COUNTING))
+    return stopped(network, tmp_path / "run", 6), netsim.run(network, progress=False)
+
+
+def test_a_stages_state_outlasts_an_interruption(counting):
+    folder, unbroken = counting
+    assert [unbroken["before"].measures["early"], unbroken["train"].measures["late"]] == [0, 60]
+    assert_same_bits(netsim.resume(folder, progress=False), unbroken)
+
+
+def test_a_measure_whose_state_the_checkpoint_lacks_is_left_out(counting):
+    folder, _ = counting
+    with edited_checkpoint(folder) as (progress, _):
+        progress["tapes"] = {"train/trace/G.k": progress["tapes"]["train/trace/G.k"]}
+    (folder / "checkpoint/state-0.bin").unlink()
+    result = netsim.resume(folder, progress=False)
+    assert not result["before"].measures
+    assert "did not hold 'G.n' as the stage 'before' left it" in result.notes[-1]
+    assert result["train"].measures["late"] == 60
+
+
+def test_a_checkpoint_in_single_precision_is_widened(counting):
+    folder, unbroken = counting
+    path = folder / "checkpoint/recording-0.bin"
+    (narrow := np.fromfile(path).astype(np.float32)).tofile(path)
+    with edited_checkpoint(folder) as (progress, members):
+        progress["tapes"]["train/trace/G.k"][1] = int(narrow.view("u4").sum(dtype="u8"))
+        for name in ("values/G.k", "batch/values/G.k"):
+            members[name] = members[name].astype(np.float32)
+    # An attempt that dies before its own checkpoint must leave the first one sound.
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(runners.Runner, "advance", lambda _: 1 / 0)
+        netsim.resume(folder, progress=False)
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        interrupt_every(patch, 1)
+        netsim.resume(folder, progress=False)
+    result = netsim.resume(folder, progress=False)
+    np.testing.assert_array_equal(result["train"].trace["G.k"], unbroken["train"].trace["G.k"])
+    assert result["train"].trace["G.k"].dtype == np.float64
+
+
+def test_only_bookkeeping_may_be_absent_from_a_checkpoint(counting, tmp_path):
+    folder, unbroken = counting
+    other = shutil.copytree(folder, tmp_path / "other")
+    with edited_checkpoint(folder) as (_, members):
+        del members["values/G.not_refractory"], members["batch/values/G.not_refractory"]
+    np.testing.assert_allclose(netsim.resume(folder).state["G.v"], unbroken.state["G.v"])
+    with edited_checkpoint(other) as (_, members):
+        del members["values/G.v"]
+    with pytest.raises(netsim.SpecError, match="damaged"):
+        netsim.resume(other)

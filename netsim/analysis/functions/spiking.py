@@ -15,10 +15,8 @@ Bins = dict[str, tuple[Array, np.ndarray]]
 
 
 def _bins(spikes: Spikes, *axes: str) -> Bins:
-    table, bins = spikes.table, {}
-    for name, line in spikes.outer.items():
-        values, inverse = np.unique(table[name].values, return_inverse=True)
-        bins[name] = line, np.abs(values[:, None] - line.values).argmin(axis=1)[inverse]
+    table = spikes.table
+    bins = {name: (line, spikes.positions[name]) for name, line in spikes.outer.items()}
     for name in axes:
         bins[name] = Array(np.arange(table.attrs[f"{name}s"]), dims=name), table[name].values
     return bins
@@ -43,17 +41,20 @@ def _tally(bins: Bins, spikes: Spikes) -> Array:
 
 def _rates(spikes: Spikes, bin_width: Array | None, bins: Bins, neurons: int = 1) -> Array:
     start, stop = spikes.table.attrs["start"], spikes.table.attrs["stop"]
-    durations = Array(stop - start)
+    durations = spikes.duration
     if bin_width is not None:
         common_unit(bin_width, with_unit(0.0, "second"))
         if not (width := as_number(bin_width, float, "bin_width")) > 0:
             raise SpecError(None, "A bin's width must be above 0")
         # The slack keeps a spike on a bin's edge in the later bin, despite rounding.
         check_size([count := max(1, math.ceil((stop - start) / width - 1e-7))])
-        edges = np.minimum(start + width * np.arange(count + 1), stop)
+        edges = width * np.arange(count)
         index = np.clip((times_in_trial(spikes.table) - start) / width + 1e-7, 0, count - 1)
-        times = Array(edges[:-1].round(TIME_DECIMALS), dims="time", attrs={"units": "second"})
-        bins, durations = bins | {"time": (times, index)}, Array(np.diff(edges), dims="time")
+        times = Array((start + edges).round(TIME_DECIMALS), dims="time", attrs={"units": "second"})
+        bins = bins | {"time": (times, index)}
+        # A trial's last bin may be short, and a shorter trial of a sweep has no later ones.
+        remaining = durations - Array(edges, dims="time")
+        durations = remaining.clip(max=width).where(remaining > 1e-7 * width)
     tally = _tally(bins, spikes).transpose(..., "neuron", missing_dims="ignore")
     return (tally / durations / neurons).assign_attrs(tally.attrs, units="hertz")
 
@@ -79,7 +80,9 @@ def isi_cv(group: Spikes) -> Array:
     cells, shape = _cells(bins)
     trials, times = group.table["trial"].values, group.table["time"].values
     order = np.lexsort((times, trials, cells))
-    within = (np.diff(cells[order]) == 0) & (np.diff(trials[order]) == 0)
+    within = np.diff(cells[order]) == 0
+    if group.reset:
+        within &= np.diff(trials[order]) == 0
     owners, intervals = cells[order][1:][within], np.diff(times[order])[within]
     number = np.bincount(owners, minlength=math.prod(shape))
     mean = np.bincount(owners, intervals, len(number)) / number
