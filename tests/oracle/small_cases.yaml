@@ -1,0 +1,47 @@
+# Small specs for corners of the manual. The oracle supplies their answers.
+
+durations_may_mention_dt:
+  groups: {G: {size: 1, equations: "dx/dt = (1 - x) / ms : 1"}}
+  protocol:
+    go:
+      trial: [settle: {within: 0.5, max: 20 * dt, over: 10 * dt}]
+      record: {trace: [G.x], every: 2 * dt}
+
+a_batch_shares_a_learned_variable_within_a_groups_own_method:
+  dt: 1 ms
+  data: {d: {values: {u: [1, 3]}}}
+  groups:
+    G:
+      size: 1
+      method: rk2
+      equations: ["dx/dt = b / (2*ms) : 1", "db/dt = u / ms : 1 (learned)", "u : 1"]
+  protocol: {go: {data: d, batch: 2, present: {G.u: u}, trial: [run: 1 ms], record: {final: [G.x]}}}
+
+a_repeat_goes_on_through_the_data:
+  data: {d: {values: {u: [1, 2, 3]}}}
+  groups: {G: {size: 1, equations: "u : 1"}}
+  protocol:
+    loop: {repeat: 2, stages: {go: {data: d, trials: 2, present: {G.u: u}, record: {final: [G.u]}}}}
+
+zero_over_zero_is_not_a_number:
+  groups:
+    G:
+      size: 2
+      equations:
+        - "p : 1"
+        - "quotient = int(p / p == 1) : 1"
+        - "product = int(p * (1 / p) > 0.5) : 1"
+        - "times_zero = int(0 * (1 / p) == 0) : 1"
+        - "difference = int(1 / p - 1 / p == 0) : 1"
+      initial: {p: [0, 2]}
+  protocol: {go: {trial: [run: 0.1 ms]}}
+
+exact_with_equal_and_nearly_equal_time_constants:
+  method: exact
+  precision: single
+  groups:
+    G:
+      size: 3
+      equations: ["dv/dt = (g - v) / tau : 1", "dg/dt = -g / ms : 1", "tau : second (constant)"]
+      initial: {g: 1, tau: [1 ms, 1.000001 ms, 1.001 ms]}
+  protocol: {go: {trial: [run: 1 ms]}}
