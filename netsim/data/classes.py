@@ -11,6 +11,7 @@ from netsim.data.field import Field
 from netsim.data.nodes import Node, mapped, stored
 
 MAX_CLASSES = 10_000
+_CODE = re.compile(r"-?\d+([.,]\d+)?([eE]\d+)?")
 
 
 def class_name(value: str | float) -> str:
@@ -21,6 +22,21 @@ def _natural(name: str) -> list[tuple[float, str]]:
     """Sorts s2 before s10."""
     pieces = re.split(r"([0-9]+)", name)
     return [(float(piece) if k % 2 else 0, piece) for k, piece in enumerate(pieces)]
+
+
+def as_spelt(values: np.ndarray, spellings: np.ndarray | None, known: Sequence[str]) -> np.ndarray:
+    """The labels as text if numbers would merge classes such as 1.1 and 1.10; else the numbers."""
+    if spellings is None:
+        return values
+    # 1, +1 and 1.0 are one class.
+    plain = {text: re.sub(r"^\+|[.,]0*$", "", text) for text in set(spellings)}
+    if not all(_CODE.fullmatch(text) for text in plain.values()):
+        return values
+    codes = {*plain.values(), *filter(_CODE.fullmatch, known)} - {"-0"}
+    as_numbers = {class_name(float(code.replace(",", "."))) for code in codes}
+    if len(as_numbers) == len(codes) and not set(plain.values()) <= set(known):
+        return values
+    return np.array([plain[text] for text in spellings], object)
 
 
 def numbered(values: np.ndarray, order: Sequence[str] | None, entry: Entry) -> Node:

@@ -112,7 +112,7 @@ class Dataset:
             recipes.nodes = dict.fromkeys(self._picture_names, node) | recipes.nodes
         for name, formula in (spec.generate or {}).items():
             recipes.add_generated(name, formula, entry.at("generate", name))
-        recipes.add_generated_roles(spec)
+        recipes.add_generated_roles(spec, entry)
         for name, given in spec.fields.items():
             recipes.add_field(name, given, entry.at("fields", name))
         return recipes

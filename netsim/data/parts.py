@@ -64,6 +64,8 @@ def divide(count: int, part_of: np.ndarray | None, spec: DataSpec, entry: Entry)
             f"holding out {sum(held_out.values())} of {available} leaves nothing to train on",
             "Hold out less, or give more samples or pictures.",
         )
+    if spec.in_order and spec.split is None and spec.limit is None:
+        entry.note("'in_order' applies only to 'split' and 'limit'; a stage has 'shuffle'.")
     names = [*given, *held_out, *(["train"] if held_out else [])]
     return Division(given, held_out, _limits(spec, names, entry.at("limit")), spec.in_order)
 

@@ -1,5 +1,6 @@
 """Builds every field of a data set from its source and its spec."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
@@ -12,7 +13,7 @@ from netsim.data.formulas import computed, frame_duration
 from netsim.data.images import surround_widths
 from netsim.data.nodes import CACHED_VALUES, Draw, Node, Reader, cached, mapped, stored
 from netsim.data.roles import absent, find, own_roles
-from netsim.data.source import Source
+from netsim.data.source import Array, Source
 from netsim.spec.base import Amount
 from netsim.spec.data import DataSpec, FieldSpec, FormulaSpec
 
@@ -27,7 +28,7 @@ class Recipes:
     nodes: dict[str, Node] = field(default_factory=dict)
     class_names: dict[str, np.ndarray] = field(default_factory=dict)
     cached_bytes: int = 0
-    _raw: dict[Node, np.ndarray] = field(default_factory=dict)
+    _raw: dict[Node, Array] = field(default_factory=dict)
 
     def add_arrays(self, entry: Entry) -> None:
         for name, array in self.source.arrays.items():
@@ -35,19 +36,25 @@ class Recipes:
                 continue
             if array.is_text:
                 # Other text, such as names, may well be new to an earlier run.
-                node = self._numbered(name, array.values, None, entry, strict=name == "label")
+                node = self._numbered(name, array, None, entry, strict=name == "label")
             else:
                 shape = array.values.shape[1:] or (1,)
                 columns = array.columns or ((name,) if self.source.is_table else None)
                 description = Field(shape, columns=columns, rate=array.rate, dim=array.dim)
+                if array.frame_duration:
+                    description = _with_frames(description, array.frame_duration)
                 node = stored(array.values, description)
-            self.nodes[name], self._raw[node] = node, array.values
+            self.nodes[name], self._raw[node] = node, array
 
     def add_generated(self, name: str, given: Amount | FormulaSpec, entry: Entry) -> None:
         spec = given if isinstance(given, FormulaSpec) else FormulaSpec(formula=given)
         self.nodes[name] = self._kept(computed(name, spec, self.nodes, entry), entry)
 
-    def add_generated_roles(self, spec: DataSpec) -> None:
+    def add_generated_roles(self, spec: DataSpec, entry: Entry) -> None:
+        names = spec.inputs if isinstance(spec.inputs, list) else []
+        if names and set(names) <= set(spec.generate or ()):
+            nodes = [self.nodes[name] for name in names]
+            self.nodes["inputs"] = _side_by_side(nodes, names, entry.at("inputs"))
         for name, role in own_roles(spec).items():
             if spec.generate and name in spec.generate:
                 self.nodes.setdefault(role, self.nodes[name])
@@ -88,6 +95,10 @@ class Recipes:
         names = [spec.from_] if isinstance(spec.from_, str) else spec.from_ or [name]
         nodes = [self._named(one, entry.at("from")) for one in names]
         node = nodes[0] if len(nodes) == 1 else _side_by_side(nodes, names, entry)
+        recorded = self._raw[node].frame_duration if node in self._raw else None
+        if recorded and not math.isclose(frame_duration(spec, entry) or recorded, recorded):
+            cause = f"the signals were sampled every {recorded:g} s"
+            raise entry.at("frame_duration").error(cause, "Remove 'frame_duration'.")
         return _reshaped(node, spec, entry)
 
     def _named(self, name: str, entry: Entry) -> Node:
@@ -101,7 +112,6 @@ class Recipes:
         order = [classes.class_name(c) for c in stated] if isinstance(stated, list) else None
         count = stated if isinstance(stated, int) and not isinstance(stated, bool) else None
         if node in self._raw:
-            classes.check_categorical(self._raw[node], entry)
             node = self._numbered(name, self._raw[node], order, entry)
         elif node.field.width != 1:
             raise entry.error(f"a label is one value per sample, but this has {node.field.width}")
@@ -122,7 +132,7 @@ class Recipes:
     def _numbered(
         self,
         name: str,
-        values: np.ndarray,
+        array: Array,
         order: list[str] | None,
         entry: Entry,
         strict: bool = True,
@@ -130,12 +140,14 @@ class Recipes:
         key = f"{name}.classes"
         if order is None and self.earlier and key in self.earlier:
             order = [str(label) for label in np.ravel(self.earlier[key])]
-            order += [] if strict else sorted(set(values.flat) - set(order))
+            order += [] if strict else sorted(set(array.values.flat) - set(order))
+        values = classes.as_spelt(array.values, array.spellings, order or ())
+        classes.check_categorical(values, entry)
         node = classes.numbered(values, order, entry)
         labels = node.field.labels or ()
         if strict or len(labels) < len(values):
             self.class_names[key] = np.array(labels, str)
-        self._raw[node] = values
+        self._raw[node] = array
         return node
 
     def _scaled(self, name: str, node: Node, spec: FieldSpec, entry: Entry) -> Node:
@@ -149,6 +161,8 @@ class Recipes:
             if scope:
                 key = f"{name}.{step}"
                 node = scaling.standardised(node, scope, step != "centre", key, entry.at(step))
+        if spec.range_of != "all" and not spec.range:
+            raise entry.at("range_of").error("'range_of' needs 'range'", "Add 'range: [0, 1]'.")
         if spec.range:
             low, high = map(entry.at("range").number, spec.range)
             node = scaling.ranged(node, spec.range_of, low, high, f"{name}.range", entry)
@@ -200,8 +214,8 @@ def _reshaped(node: Node, spec: FieldSpec, entry: Entry) -> Node:
         )
     if duration := frame_duration(spec, entry):
         if description.frames is None:
-            frames, *shape = description.shape
-            description = replace(description, shape=(*shape,) or (1,), frames=frames, columns=None)
+            _require_time_axis(description, entry.at("frame_duration"))
+            description = _with_frames(description, duration)
         description = replace(description, frame_duration=duration)
     if spec.shape is not None:
         description = replace(description, shape=entry.at("shape").shape(spec.shape))
@@ -211,6 +225,23 @@ def _reshaped(node: Node, spec: FieldSpec, entry: Entry) -> Node:
     if description == node.field:
         return node
     return mapped(node, lambda values: values.reshape(-1, *description.flat_shape), description)
+
+
+def _with_frames(description: Field, duration: float) -> Field:
+    frames, *shape = description.shape
+    return replace(
+        description, shape=(*shape,) or (1,), frames=frames, frame_duration=duration, columns=None
+    )
+
+
+def _require_time_axis(description: Field, entry: Entry) -> None:
+    if description.width == 1 or (description.rate and len(description.shape) == 1):
+        raise entry.error(
+            "'frame_duration' needs a time axis inside each sample, but each sample here is one "
+            "row or instant",
+            "Put each series in one row, or give an array of (samples, frames, values). To play "
+            "a row a trial, remove 'frame_duration' and set the stage's 'reset: false'.",
+        )
 
 
 def _centre_surround(node: Node, raw: tuple[Amount, Amount], entry: Entry) -> Node:

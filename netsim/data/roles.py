@@ -6,7 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from netsim.data.classes import as_spelt
 from netsim.data.entry import Entry, listed
+from netsim.data.identifiers import gives_away, is_identifier
 from netsim.data.readers.bundled import BUNDLED_PICTURES
 from netsim.data.source import Array, Source
 from netsim.errors import SpecError, suggest
@@ -15,8 +17,8 @@ from netsim.spec.data import DataSpec, FormulaSpec, Role
 INPUT_NAMES = frozenset(
     ["inputs", "input", "x", "u", "pixels", "images", "image", "data", "features", "sound"]
 )
-LABEL_NAMES = frozenset(["label", "labels", "target", "targets", "class", "classes", "y"])
-_ROW_NAMES = frozenset(["id", "index", "row", "rowid", "row_id", "sample_id", "#", "unnamed:_0"])
+CLASS_NAMES = frozenset(["label", "labels", "class", "classes"])
+LABEL_NAMES = CLASS_NAMES | {"target", "targets", "y"}
 
 
 def names_used(spec: DataSpec) -> set[str]:
@@ -53,6 +55,14 @@ def own_roles(spec: DataSpec) -> dict[str, Role]:
     return roles
 
 
+def may_be_classes(columns: list[str], spec: DataSpec) -> set[str]:
+    """The columns of a table that could become its label or a field of classes."""
+    names = {*LABEL_NAMES, _folded(spec.label or "")}
+    if any(getattr(f, "one_hot", 0) or getattr(f, "classes", 0) for f in spec.fields.values()):
+        names |= set(map(_folded, names_used(spec)))
+    return {name for name in columns if _folded(name) in names} | set(columns[-1:])
+
+
 def find(name: str, known: Collection[str]) -> str | None:
     """The name itself, or the only one that differs from it just in case and spacing."""
     if name in known:
@@ -62,7 +72,7 @@ def find(name: str, known: Collection[str]) -> str | None:
 
 
 def _folded(name: str) -> str:
-    return re.sub(r"[\s_-]+", "_", name.strip().lower())
+    return re.sub(r"[\s_-]+", "_", name.strip().lower().removeprefix("#") or "#")
 
 
 def absent(name: str, source: Source, known: Collection[str], entry: Entry) -> SpecError:
@@ -82,22 +92,55 @@ def assign_roles(source: Source, spec: DataSpec, entry: Entry) -> Source:
     inputs = _inputs(source, spec, label, needs_inputs, entry)
     # A table's other columns do not matter once `fields` has picked its own.
     implied = inputs if needs_inputs or not picked - {label} else []
+    if implied and spec.inputs is None:
+        _refuse_unclear_inputs(source, inputs, label, entry)
     needed = {*picked, *implied, *([label] if label else [])}
     source = _without_gaps(source, [name for name in source.arrays if name in needed], spec, entry)
     arrays = dict(source.arrays)
     if inputs and all(name in arrays for name in inputs):
         arrays["inputs"] = _stacked(inputs, source, entry)
     if label:
-        arrays["label"] = source.arrays[label]
+        arrays["label"] = _as_label(label, source.arrays[label])
     arrays |= {name: arrays[role] for name, role in spec.stand_ins.items() if role in arrays}
     if source.is_table and implied:
         _describe(source, inputs, label, picked, entry)
     return replace(source, arrays=arrays)
 
 
+def _as_label(name: str, array: Array) -> Array:
+    """Under a name such as `class`, 1.1 and 1.10 are two classes even if no field asks."""
+    if _folded(name) not in CLASS_NAMES:
+        return array
+    values = as_spelt(array.values, array.spellings, ())
+    if values is array.values:
+        return array
+    is_measured = len(set(values.flat)) > max(20, len(values) / 2)
+    return array if is_measured else Array(values)
+
+
+def _refuse_unclear_inputs(
+    source: Source, inputs: list[str], label: str | None, entry: Entry
+) -> None:
+    """Where the columns that nobody chose could give the answer away, or lose a part of it."""
+    way_out = "List the columns to use with 'inputs: [NAME, ...]'"
+    # At this point a table's unusable columns are those that some part lacks.
+    lost = [name for name in source.unusable if _folded(name) not in LABEL_NAMES]
+    if source.is_table and lost:
+        raise entry.error(f"not every table of {source.origin} has {listed(lost)}", f"{way_out}.")
+    if not label or len(inputs) < 2 or not source.arrays[label].is_single:
+        return
+    for name in inputs:
+        if gives_away(source.arrays[name], source.arrays[label]):
+            raise entry.error(
+                f"'{name}' in {source.origin} seems to number the samples, class by class",
+                f"{way_out}, or call that one 'id'.",
+            )
+
+
 def wants_pictures(spec: DataSpec) -> bool:
     options = (spec.patch, spec.size, spec.channel, spec.control, spec.surround, spec.variance)
-    return spec.whiten or any(option is not None for option in options)
+    is_reduced = spec.max_side != DataSpec.model_fields["max_side"].default
+    return spec.whiten or is_reduced or any(option is not None for option in options)
 
 
 def _label(source: Source, spec: DataSpec, wanted: bool, entry: Entry) -> str | None:
@@ -107,15 +150,23 @@ def _label(source: Source, spec: DataSpec, wanted: bool, entry: Entry) -> str | 
             return found
         if spec.label not in spec.stand_ins:
             raise absent(spec.label, source, arrays, entry.at("label"))
-    usual = [name for name in arrays if name.lower() in LABEL_NAMES]
+    usual = [name for name in arrays if _folded(name) in LABEL_NAMES]
     if source.is_table and (not wanted or find("x", arrays)):
         usual = [name for name in usual if name.lower() != "y"]  # A coordinate.
     if "label" in usual or len(usual) == 1:
         return "label" if "label" in usual else usual[0]
-    last = next(reversed(arrays), None)
+    for name in source.unusable if wanted else ():
+        if name.lower() in LABEL_NAMES:
+            raise absent(name, source, arrays, entry)
+    last = next((name for name in reversed(arrays) if not _names_rows(name, arrays[name])), None)
     if source.is_table and len(arrays) > 1 and last and _has_classes(arrays[last]):
         return last if wanted or not (arrays[last].fault or arrays[last].gaps().any()) else None
     return _likeliest_label(source, entry) if wanted else None
+
+
+def _names_rows(name: str, array: Array) -> bool:
+    """An identifier that repeats, such as `species_id`, may well be the label."""
+    return is_identifier(name, array) and len(set(array.values.flat)) == len(array.values)
 
 
 def _has_classes(array: Array) -> bool:
@@ -127,7 +178,8 @@ def _likeliest_label(source: Source, entry: Entry) -> str:
     arrays = source.arrays
     if source.is_table:
         choices = [name for name, array in arrays.items() if _has_classes(array)]
-        choices += list(arrays)[1:][-1:]
+        others = [name for name in list(arrays)[1:] if not _names_rows(name, arrays[name])]
+        choices = list(dict.fromkeys(choices + others[-1:]))
     else:
         choices = [n for n, a in arrays.items() if a.is_single and n.lower() not in INPUT_NAMES]
     if len(choices) == 1 and len(arrays) > 1:
@@ -137,9 +189,6 @@ def _likeliest_label(source: Source, entry: Entry) -> str:
             f"the label in {source.origin} could be any of {listed(choices)}",
             "Add 'label: NAME' to the data set, or call that one 'label'.",
         )
-    for name in source.unusable:
-        if name.lower() in LABEL_NAMES:
-            raise absent(name, source, arrays, entry)
     raise entry.error(
         f"this network needs labels, and {source.origin} has none",
         "Add a column or array called 'label'.",
@@ -151,6 +200,8 @@ def _inputs(
 ) -> list[str]:
     arrays = source.arrays
     if source.pictures is not None:
+        if spec.inputs not in (None, "pixels", *spec.stand_ins):
+            raise entry.at("inputs").error("pictures have only their pixels", "Remove 'inputs'.")
         return []
     given = [spec.inputs] if isinstance(spec.inputs, str) else spec.inputs or []
     found = [find(name, arrays) for name in given]
@@ -160,9 +211,11 @@ def _inputs(
         if not find(name, arrays) and name not in spec.stand_ins:
             raise absent(name, source, arrays, entry.at("inputs"))
     numeric = [n for n, a in arrays.items() if n != label and _is_numeric(a)]
+    # Identifiers would give away the class in a table that is sorted by it.
+    measured = [name for name in numeric if not is_identifier(name, arrays[name])]
+    numeric = measured if measured or label else numeric
     if source.is_table and numeric:
-        # Row numbers would give away the class in a table that is sorted by it.
-        return [name for name in numeric if _folded(name) not in _ROW_NAMES] or numeric
+        return numeric
     named = [name for name in numeric if name == "inputs" or spec.stand_ins.get(name) == "inputs"]
     usual = [name for name in numeric if name.lower() in INPUT_NAMES]
     wide = [name for name in numeric if not arrays[name].is_single]
@@ -224,8 +277,18 @@ def _stacked(names: list[str], source: Source, entry: Entry) -> Array:
         )
     if len(arrays) == 1 and not source.is_table:
         return arrays[0]
-    values = np.hstack([array.values.reshape(source.count, -1) for array in arrays])
-    return Array(values, tuple(names) if values.shape[1] == len(names) else None)
+    if signals := [name for name in names if source.arrays[name].frame_duration]:
+        cause = f"{listed(signals)} has a time axis"
+        raise entry.at("inputs").error(cause, "List the signals as one entry of 'fields'.")
+    values = _side_by_side([array.values.reshape(source.count, -1) for array in arrays])
+    dims = {array.dim for array in arrays}
+    columns = tuple(names) if values.shape[1] == len(names) else None
+    return Array(values, columns, dim=dims.pop() if len(dims) == 1 else None)
+
+
+def _side_by_side(blocks: list[np.ndarray]) -> np.ndarray:
+    """As `np.hstack`, which is several times slower on many long columns."""
+    return np.ascontiguousarray(np.vstack([block.T for block in blocks]).T)
 
 
 def _describe(

@@ -33,6 +33,14 @@ class Array:
     rate: float | None = None
     dim: Any = None
     fault: Fault | None = None
+    spellings: np.ndarray | None = None
+    """How numbers were written, which tells the class 1.1 from 1.10."""
+    frame_duration: float | None = None
+    """Set if each sample is a recorded signal, whose first axis is time."""
+
+    def keep(self, rows: np.ndarray) -> "Array":
+        spellings = None if self.spellings is None else self.spellings[rows]
+        return replace(self, values=self.values[rows], spellings=spellings)
 
     @property
     def is_text(self) -> bool:
@@ -76,7 +84,7 @@ class Source:
     def keep(self, rows: np.ndarray) -> "Source":
         return replace(
             self,
-            arrays={name: replace(a, values=a.values[rows]) for name, a in self.arrays.items()},
+            arrays={name: array.keep(rows) for name, array in self.arrays.items()},
             part_of=None if self.part_of is None else self.part_of[rows],
             lines=None if self.lines is None else self.lines[rows],
         )
@@ -118,4 +126,9 @@ def _joined(name: str, sources: list[Source], origin: str, entry: Entry) -> Arra
         raise entry.error(fault.cause, fault.way_out)
     if len(kinds) > 1:
         raise entry.error(f"the parts of {origin} hold '{name}' as {listed(sorted(kinds))}")
-    return replace(arrays[0], values=np.concatenate([a.values for a in arrays]), fault=fault)
+    if len({(array.dim, array.frame_duration) for array in arrays}) > 1:
+        raise entry.error(f"the parts of {origin} hold '{name}' in different units or time steps")
+    spelt = [array.spellings for array in arrays if array.spellings is not None]
+    spellings = np.concatenate(spelt) if len(spelt) == len(arrays) else None
+    values = np.concatenate([array.values for array in arrays])
+    return replace(arrays[0], values=values, fault=fault, spellings=spellings)

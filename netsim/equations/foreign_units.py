@@ -12,8 +12,13 @@ from netsim.errors import Place, SpecError
 # Each SI base unit, by its symbol and by its name, to Brian2's keyword for it.
 _BASE_UNITS = {
     **{symbol: symbol for symbol in ("m", "kg", "s", "A", "K", "mol", "cd")},
-    **{"meter": "m", "kilogram": "kg", "second": "s", "ampere": "A"},
-    **{"kelvin": "K", "mole": "mol", "candela": "cd"},
+    "meter": "m",
+    "kilogram": "kg",
+    "second": "s",
+    "ampere": "A",
+    "kelvin": "K",
+    "mole": "mol",
+    "candela": "cd",
 }
 _PLAIN_UNITS = ("dimensionless", "radian", "steradian", "count")
 
@@ -37,7 +42,9 @@ def in_si(given: Any, place: Place) -> tuple[Any, Dimension | None]:
         return _from_pint(given, place)
     if _comes_from(given, "xarray") and _comes_from(getattr(given, "data", None), "pint"):
         return _from_pint(given.data, place)
-    if _comes_from(given, "astropy") or _comes_from(given, "unyt"):
+    if _comes_from(given, "xarray") and isinstance(unit := given.attrs.get("units"), str):
+        return _from_named_unit(given, unit)
+    if _comes_from(given, "astropy.units") or _comes_from(given, "unyt"):
         cause = f"the units of {type(given).__module__} cannot be read"
         raise SpecError(place, cause, "Give plain numbers in SI base units.")
     return given, None
@@ -45,7 +52,7 @@ def in_si(given: Any, place: Place) -> tuple[Any, Dimension | None]:
 
 def _comes_from(given: Any, package: str) -> bool:
     """Asks the class, so that no package has to be imported."""
-    return any(kind.__module__.partition(".")[0] == package for kind in type(given).__mro__)
+    return any(f"{kind.__module__}.".startswith(f"{package}.") for kind in type(given).__mro__)
 
 
 def _list_in_si(items: list[Any] | tuple[Any, ...], place: Place) -> tuple[Any, Dimension | None]:
@@ -84,6 +91,14 @@ def _from_pint(given: Any, place: Place) -> tuple[np.ndarray, Dimension | None]:
     powers = dict(root.unit_items())
     powers["kilogram"] = powers.pop("gram", 0)
     return np.asarray(root.magnitude) / 1000.0 ** powers["kilogram"], _dimension(powers, place)
+
+
+def _from_named_unit(given: Any, unit: str) -> tuple[Any, Dimension | None]:
+    """The attribute is free text, so only Brian2's names for multiples of a unit are acted on."""
+    factor, dim = brian.built_in_values().get(unit, (1, None))
+    if factor == 1 or dim is None or dim.is_dimensionless:
+        return given, None
+    return np.asarray(given, float) * factor, dim
 
 
 def _dimension(powers: Mapping[str, float], place: Place) -> Dimension | None:

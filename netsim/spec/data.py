@@ -87,15 +87,20 @@ class DataSpec(Section):
     """How many samples `generate` makes."""
 
     inputs: str | list[str] | None = None
-    """The array or columns that make the field `inputs`; by default every numeric column."""
+    """The array or columns that make the field `inputs`; by default every numeric column but
+    the label and identifiers."""
     label: str | None = None
     """The array or column that makes the field `label`; by default a table's last."""
     stand_ins: dict[str, Role] = Field(default_factory=dict)
     """For a name that the source lacks, whether to take its `inputs` or its `label`."""
     missing: Literal["refuse", "drop"] = "refuse"
-    """What to do with samples that have missing values."""
+    """What to do with samples that have missing values, and whole pictures that are damaged."""
     decimal: Literal[".", ","] | None = None
     """A table's decimal mark, where numbers such as 1,234 leave it open."""
+    header: bool | None = None
+    """Whether a table's first full row names its columns, where its cells leave that open."""
+    sample_axis: Literal["first", "last"] | None = None
+    """The axis along which a MATLAB file's arrays hold their samples."""
     sheet: str | None = None
     """The sheet of a workbook that has several."""
     rate: Amount | None = None

@@ -1,7 +1,9 @@
 import gzip
 import struct
+import tomllib
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +12,7 @@ from PIL import Image
 from scipy.io import savemat, wavfile
 
 from netsim.data import open_dataset, resolved_spec
+from netsim.data.readers import bundled
 from netsim.errors import Place, SpecError
 from netsim.spec.base import Places
 from netsim.spec.data import DataSpec
@@ -53,6 +56,18 @@ def as_matlab(folder):
     return folder / "d.mat"
 
 
+def as_matlab_73(folder):
+    with h5py.File(folder / "d.mat", "w", userblock_size=512) as file:
+        file["faces"] = np.moveaxis(PIXELS, 0, -1).T
+        file["who"] = LABELS[None]
+        for name in file:
+            file[name].attrs["MATLAB_class"] = np.bytes_("uint8")
+        file.create_group("s").attrs["MATLAB_class"] = np.bytes_("struct")
+    with (folder / "d.mat").open("r+b") as stream:
+        stream.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
+    return folder / "d.mat"
+
+
 def as_pictures(folder):
     for k, (picture, label) in enumerate(zip(PIXELS, LABELS, strict=True)):
         (folder / str(label)).mkdir(exist_ok=True)
@@ -75,7 +90,10 @@ def as_mapping(folder):
 
 @pytest.mark.parametrize(
     "save",
-    [as_npz, as_idx_folder, as_idx_file, as_matlab, as_pictures, as_frame, as_table, as_mapping],
+    [
+        *(as_npz, as_idx_folder, as_idx_file, as_matlab, as_matlab_73),
+        *(as_pictures, as_frame, as_table, as_mapping),
+    ],
 )
 def test_one_classifier_runs_on_every_layout(tmp_path, save):
     dataset = opened(CLASSIFIER, save(tmp_path))
@@ -207,3 +225,37 @@ def test_pickles_and_huge_headers_are_refused(tmp_path):
     for name in ("h-idx3-ubyte", "h.npy"):
         with pytest.raises(SpecError, match="limit is 4 GiB"):
             opened({}, tmp_path / name)
+
+
+def test_only_labels_show_which_axis_of_a_matlab_matrix_holds_samples(tmp_path):
+    path, matrix = tmp_path / "d.mat", np.random.default_rng(0).normal(size=(12, 5))
+    savemat(path, {"X": matrix, "mu": matrix.mean(axis=0)})
+    with pytest.raises(SpecError, match="sample_axis"):
+        opened({}, path)
+    assert_array_equal(everything(opened({"sample_axis": "first"}, path), "X"), matrix)
+    assert_array_equal(everything(opened({"sample_axis": "last"}, path), "X"), matrix.T)
+    for stored in (matrix, matrix.T):
+        savemat(path, {"X": stored, "mu": matrix.mean(axis=0), "who": LABELS})
+        assert_array_equal(everything(opened({}, path), "X"), matrix)
+
+
+def test_the_packages_that_hold_bundled_data_are_bounded(monkeypatch):
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    assert set(bundled._RELEASES.values()) <= set(project["dependencies"])
+    monkeypatch.setattr(bundled, "_PHOTOS", ("moved.png",))
+    with pytest.raises(SpecError, match=r"moved.png .* pip install 'scikit-image>="):
+        opened({"bundled": "photos"})
+
+
+@pytest.mark.parametrize(
+    ("steps", "cause"),
+    [({"frame_duration": "1 ms"}, "time axis"), ({"range_of": "sample"}, "needs")],
+)
+def test_a_step_that_cannot_act_on_a_column_is_refused(steps, cause):
+    with pytest.raises(SpecError, match=cause):
+        opened({"fields": {"u": steps}}, pd.DataFrame({"u": [1, 2, 3]}))
+
+
+def test_generated_fields_can_be_listed_as_the_inputs():
+    dataset = opened({"samples": 1, "generate": {"a": 1, "b": 2, "c": 3}, "inputs": ["b", "a"]})
+    assert everything(dataset, "inputs").tolist() == [[2, 1]]

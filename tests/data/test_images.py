@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
+import tifffile
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from imagecodecs import png_encode
 from numpy.testing import assert_allclose, assert_array_equal
-from PIL import Image
+from PIL import Image, ImageOps
 from scipy.ndimage import gaussian_filter
 
 from netsim.data import filters
@@ -167,3 +169,85 @@ def test_bundled_photos():
     each = opened(spec | {"fields": {"pixels": {"standardise": "sample"}}}, side=16)
     patches = everything(each, "pixels", count=100)
     assert_allclose([patches.mean(axis=1) + 1, patches.std(axis=1)], 1)
+
+
+def test_frames_are_in_the_order_of_their_numbers(tmp_path):
+    names = ["f.png", "f0.25.png", "f0.5.png", "f2.png", "f10.png", "f10_2.png", "f10_11.png"]
+    for level, name in enumerate(names):
+        Image.fromarray(0 * GREY + level).save(tmp_path / name)
+    assert_allclose(255 * whole(tmp_path)[:, 0, 0], range(len(names)), atol=1e-4)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "u2", "u4", "i1", "i2", "i4", "f2", "f4", "f8"])
+@pytest.mark.parametrize("photometric", ["minisblack", "miniswhite", "rgb"])
+def test_tiffs_of_every_depth_with_several_pages(tmp_path, dtype, photometric):
+    full_scale = 1 if dtype[0] == "f" else np.iinfo(dtype).max
+    stored = (np.array([GREY, 255 - GREY]) / 255 * full_scale).astype(dtype)
+    share = stored.astype(float) / full_scale
+    right = 1 - share if photometric == "miniswhite" else share
+    stored = np.stack([stored] * 3, axis=-1) if photometric == "rgb" else stored
+    tifffile.imwrite(tmp_path / "a.tif", stored, photometric=photometric, compression="lzw")
+    assert_allclose(whole(tmp_path), right, atol=1e-6)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("stored", [GREY, GREY / 255], ids=["bytes", "floats"])
+def test_a_tiff_is_turned_upright(tmp_path, stored, orientation):
+    tifffile.imwrite(tmp_path / "a.tif", stored, extratags=[(274, "H", 1, orientation, True)])
+    image = Image.fromarray(GREY)
+    image.getexif()[274] = orientation
+    assert_allclose(255 * whole(tmp_path)[0], ImageOps.exif_transpose(image), atol=1e-3)
+
+
+def test_deep_colour_keeps_its_depth(tmp_path):
+    dim = np.dstack([GREY, GREY // 2, GREY // 3]).astype("u2")
+    (tmp_path / "a.png").write_bytes(png_encode(dim))
+    tifffile.imwrite(tmp_path / "b.tif", np.moveaxis(dim, 2, 0), photometric="rgb")
+    tifffile.imwrite(tmp_path / "c.tif", np.dstack([dim, 0 * dim[..., 0]]), photometric="rgb")
+    assert_allclose(65535 * whole(tmp_path, channel="rgb"), [dim, dim, 0 * dim + 65535], rtol=1e-6)
+
+
+def test_a_thumbnail_is_not_a_page_and_a_cut_stack_is_refused(tmp_path):
+    with tifffile.TiffWriter(tmp_path / "a.tif") as writer:
+        writer.write(GREY)
+        writer.write(GREY[::4, ::4], subfiletype=1)
+        writer.write(GREY)
+    assert whole(tmp_path).shape == (2, 24, 36)
+    with tifffile.TiffFile(tmp_path / "a.tif") as tiff:
+        last = tiff.pages[2].offset
+    (tmp_path / "a.tif").write_bytes((tmp_path / "a.tif").read_bytes()[: last - 2])
+    with pytest.raises(SpecError, match="of its pages"):
+        whole(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["a.gif", "a.png"])
+def test_an_animation_gives_every_frame(tmp_path, name):
+    first, second = Image.fromarray(GREY), Image.fromarray(255 - GREY)
+    first.save(tmp_path / name, save_all=True, append_images=[second])
+    assert_allclose(255 * whole(tmp_path), [GREY, 255 - GREY], atol=1e-3)
+
+
+def test_a_phones_heic_is_turned_upright(tmp_path):
+    import pillow_heif
+
+    stored = np.zeros((64, 96, 3), np.uint8)
+    stored[:, :48] = 255
+    exif = Image.Exif()
+    exif[0x0112] = 6  # The stored left edge is the top.
+    heif = pillow_heif.from_bytes("RGB", (96, 64), stored.tobytes())
+    heif.save(tmp_path / "IMG_1.HEIC", exif=exif.tobytes())
+    (picture,) = whole(tmp_path)
+    assert picture.shape == (96, 64)
+    assert_allclose([picture[:44].mean(), picture[52:].mean()], [1, 0], atol=0.02)
+
+
+def test_a_damaged_whole_picture_is_dropped_only_on_request(tmp_path):
+    Image.fromarray(GREY).save(tmp_path / "a.png")
+    (tmp_path / "b.png").write_bytes(b"")
+    with pytest.raises(SpecError, match=r"b.png cannot be read.*missing: drop"):
+        whole(tmp_path)
+    assert len(whole(tmp_path, missing="drop")) == 1
+
+
+def test_max_side_alone_reduces_an_array_of_pictures():
+    assert opened({"max_side": 18}, GREY[None]).fields["pixels"].shape == (12, 18)

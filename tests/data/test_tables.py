@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
+from netsim.data.readers.delimited import _Table
 from netsim.errors import SpecError
 from tests.data.helper import everything, opened
 
@@ -42,6 +43,15 @@ def assert_clean(dataset):
         "# a comment\n" + CLEAN.replace("\n", ",,\n"),
         "Id,a,b,kind\n1,1.5,-2,cat\n2,0.25,1200,dog\n3,3,4,cat",
         CLEAN.split("\n", 1)[1],
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        "# weighed on Monday, at noon, twice\n" + CLEAN,
+        "# Pets\n# " + CLEAN,
+        "# " + CLEAN.replace(",", " "),
+        "# a b kind\n" + CLEAN.split("\n", 1)[1],
+        CLEAN.replace("a,b,kind", "4000,9000,sort"),
+        '"a" "b" "kind"\n"7" 1.5 -2 "cat"\n"2" 0.25 1200 "dog"\n"3" 3 4 "cat"\n',
+        "a\tb\tkind\n1\t1.5\t-2\tcat\n2\t0.25\t1200\tdog\n3\t3\t4\tcat\n",
+        "a,b,kind,id\n1.5,-2,cat,1\n0.25,1200,dog,2\n3,4,cat,3\n",
         ",a,b,kind\n0,1.5,-2,cat\n1,0.25,1200,dog\n2,3,4,cat",
     ],
 )
@@ -65,7 +75,14 @@ def test_a_table_as_people_save_it(tmp_path, text):
         (CLEAN + "4.75,1202,Total\n", "summary"),
         (CLEAN.replace("b,", "a,"), "several columns"),
         (CLEAN + CLEAN, "line 5"),
-        (CLEAN.encode("utf-16"), "UTF-8"),
+        (b"a,b\n1,\0\n", "not text"),
+        ("a\tkind\n1.200\tx\n950\tx\n", "decimal or thousands"),
+        ("a\n1.200\n950\n", "decimal or thousands"),
+        ("a\n1\n2\n\n4\n", "missing .* line 4"),
+        ("1,2O,3\n4,5,6\n7,8,9\n", "line 1 .* '2O'"),
+        ("400,410\n0.1,0.2\n0.3,0.1\n0.2,0.2\n", "header: true"),
+        ("3,4,sort\n1,2,x\n5,6,x\n", "header: true"),
+        ("0,1,2\n1,1,0\n2,0,1\n", "header: true"),
     ],
 )
 def test_an_unclear_table_is_refused_with_the_cause(tmp_path, text, cause):
@@ -154,3 +171,114 @@ def test_a_long_table_of_measurements_that_never_repeat(tmp_path, separator, mar
     )
     dataset = table(tmp_path, "\n".join([f"a{separator}b", *rows]))
     assert_array_equal(everything(dataset, "inputs"), values)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+def test_names_survive_the_encodings_of_spreadsheets(tmp_path, encoding):
+    dataset = table(tmp_path, "größe,µV,class\r\n1,2,café\r\n3,4,€\r\n".encode(encoding))
+    assert dataset.fields["inputs"].columns == ("größe", "µV")
+    assert dataset.fields["label"].labels == ("café", "€")
+
+
+@pytest.mark.parametrize("separator", [",", " ", "\t", ";"])
+@pytest.mark.parametrize("mark", ["# ", "#", ""])
+def test_numpys_header_names_the_label(tmp_path, separator, mark):
+    header = separator.join(["label", "a", "b"])
+    rows = [[0, 1, 2], [1, 3, 4]]
+    np.savetxt(tmp_path / "t.txt", rows, delimiter=separator, header=header, comments=mark)
+    dataset = opened({}, tmp_path / "t.txt")
+    assert everything(dataset, "inputs").tolist() == [[1, 2], [3, 4]]
+    assert everything(dataset, "label").ravel().tolist() == [0, 1]
+
+
+def test_the_header_can_be_stated(tmp_path):
+    for header, count in ((True, 2), (False, 3)):
+        assert table(tmp_path, "0,1,2\n1,1,0\n2,0,1\n", header=header).parts[""] == count
+
+
+@pytest.mark.parametrize("header", ["a,b,class\n", ""])
+def test_signs_are_classes(tmp_path, header):
+    dataset = table(tmp_path, header + "1,2,+\n3,4,-\n5,6,-\n2,1,+\n")
+    assert everything(dataset, "label").ravel().tolist() == [0, 1, 1, 0]
+
+
+@pytest.mark.parametrize(
+    "name", ["patient_id", "PassengerId", "subjectID", "Sample code number", "No.", "subject"]
+)
+def test_identifiers_are_not_inputs(tmp_path, name):
+    text = f"{name},a,b,class\n101,1,2,x\n107,3,4,y\n"
+    assert table(tmp_path, text).fields["inputs"].columns == ("a", "b")
+    assert table(tmp_path, text, inputs=[name, "a"]).fields["inputs"].columns == (name, "a")
+
+
+@pytest.mark.parametrize("name", ["acid", "refractive_index", "atomic number", "student"])
+def test_measurements_with_similar_names_are_inputs(tmp_path, name):
+    dataset = table(tmp_path, f"{name},a,class\n0,1,x\n1,3,y\n")
+    assert dataset.fields["inputs"].columns == (name, "a")
+
+
+def test_an_unnamed_count_that_gives_the_class_away_is_refused():
+    frame = pd.DataFrame({"Nummer": range(40), "a": 0.5, "class": np.repeat([0, 1], 20)})
+    for rows in (frame, frame.sample(frac=1, random_state=0)):
+        with pytest.raises(SpecError, match=r"'Nummer' .* number the samples"):
+            opened({}, rows)
+    assert opened({"inputs": ["Nummer", "a"]}, frame).fields["inputs"].width == 2
+
+
+@pytest.mark.parametrize("repeats", [1, 100])
+def test_classes_that_are_equal_as_numbers_stay_apart(tmp_path, repeats):
+    rows = "5,1.1\n6,1.10\n7,1.2\n8,1.1\n" * repeats
+    spec = {"fields": {"y": {"from": "label", "classes": True}}}
+    for dataset, field in (
+        (table(tmp_path, "a,class\n" + rows), "label"),
+        (trained := table(tmp_path, "a,section\n" + rows, **spec), "y"),
+    ):
+        assert dataset.fields[field].labels == ("1.1", "1.2", "1.10")
+        assert everything(dataset, field).ravel().tolist() == [0, 2, 1, 0] * repeats
+    assert everything(trained, "section")[1] == 1.1
+    (tmp_path / "new.csv").write_text("a,section\n5,1.10\n")
+    assert everything(opened(spec, tmp_path / "new.csv", trained.draw(0).preparation()), "y") == 2
+
+
+def test_a_whole_number_is_one_class_however_it_is_written(tmp_path):
+    dataset = table(tmp_path, "a,class\n5,1\n6,1.0\n7,-1\n", fields={"label": {"classes": True}})
+    assert dataset.fields["label"].labels == ("-1", "1")
+
+
+def test_a_column_that_one_part_lacks_is_refused(tmp_path):
+    (tmp_path / "train.csv").write_text("a,b,label\n1,2,0\n3,4,1\n")
+    for text, cause in (("a,label\n1,0\n", "not every table"), ("a,b\n1,2\n", "'label'")):
+        (tmp_path / "test.csv").write_text(text)
+        with pytest.raises(SpecError, match=cause):
+            opened({"fields": {"u": "inputs", "y": "label"}}, tmp_path)
+
+
+def test_a_workbook_follows_the_stated_decimal_mark(tmp_path):
+    pd.DataFrame({"a": [1.234, "1,234"]}).to_excel(tmp_path / "t.xlsx", index=False)
+    assert_array_equal(everything(opened({"decimal": ","}, tmp_path / "t.xlsx"), "a"), 1.234)
+
+
+@settings(derandomize=True, max_examples=80, deadline=None)
+@given(
+    st.sampled_from([",.", ";,", "\t.", " ."]),
+    st.sampled_from(["", "Title\n\n", "# note\n"]),
+    st.lists(st.sampled_from(["", "NA", "-0", "1e-3", "1.200", "1,200", "x", "true", "1_2"])),
+    st.sampled_from(["", "\n", "\n\n", "\n \n"]),
+)
+def test_a_long_table_reads_as_its_text_does(tmp_path_factory, marks, title, odd_row, end):
+    separator, mark = marks
+    rows = [["a", "b", "kind"], *[[f"{k}{mark}25", str(k % 7), "xy"[k % 2]] for k in range(210)]]
+    rows.insert(206, odd_row[:4])
+    text = title + "\n".join(map(separator.join, rows)) + end
+
+    def outcome():
+        try:
+            dataset = table(tmp_path_factory.getbasetemp(), text, missing="drop")
+        except SpecError as error:
+            return error.cause
+        return dataset.fingerprint(), dataset.notes
+
+    quick = outcome()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(_Table, "mixed_columns", lambda *_: None)
+        assert quick == outcome()

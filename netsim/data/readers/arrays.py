@@ -1,12 +1,9 @@
-"""NumPy, MATLAB and IDX files, and arrays given from Python."""
+"""NumPy and IDX files, and arrays given from Python."""
 
 import gzip
 import math
 import re
 import struct
-import subprocess
-import sys
-import tempfile
 import zipfile
 from collections.abc import Mapping
 from dataclasses import replace
@@ -17,17 +14,10 @@ import numpy as np
 
 from netsim.data.entry import Entry, listed
 from netsim.data.source import PARTS, Array, Source, join_parts, split_name
+from netsim.equations.foreign_units import in_si
 
 IDX_NAME = re.compile(r"([-._]idx\d?([-._]\w+)??|[-._]ubyte)(\.gz)?$", re.IGNORECASE)
 _IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
-_MATLAB_BYTES = {"int8": 1, "uint8": 1, "logical": 1, "int16": 2, "uint16": 2, "single": 4}
-_MATLAB_CONTAINERS = {"struct", "object", "function", "opaque", "sparse", "cell", "unknown"}
-_MATLAB_TO_NPZ = """
-import sys, numpy, scipy.io
-source, target, *names = sys.argv[1:]
-loaded = scipy.io.loadmat(source, variable_names=names)
-numpy.savez(target, *[loaded[name] for name in names])
-"""
 
 
 def from_arrays(named: Mapping[str, Any], origin: str, entry: Entry) -> Source:
@@ -50,7 +40,8 @@ def from_arrays(named: Mapping[str, Any], origin: str, entry: Entry) -> Source:
 
 def _aligned(named: Mapping[str, Any], origin: str, entry: Entry) -> Source:
     """Keeps the arrays that have as many rows as the largest."""
-    arrays = {name: _plain(name, values, entry) for name, values in named.items()}
+    described = {name: _described(name, given, entry) for name, given in named.items()}
+    arrays = {name: array.values for name, array in described.items()}
     largest = max(arrays, key=lambda name: arrays[name].size, default=None)
     if largest is None or not arrays[largest].size:
         raise entry.error(f"{origin} holds no samples")
@@ -62,8 +53,35 @@ def _aligned(named: Mapping[str, Any], origin: str, entry: Entry) -> Source:
     }
     for name, reason in unusable.items():
         entry.note(f"Left out '{name}' of {origin}: {reason}.")
-    kept = {name: Array(values) for name, values in arrays.items() if name not in unusable}
+    kept = {name: array for name, array in described.items() if name not in unusable}
+    if len({round(array.rate, 6) for array in kept.values() if array.rate}) > 1:
+        raise entry.error(f"the signals in {origin} differ in their rates", "Resample them.")
     return Source(origin, kept, unusable=unusable)
+
+
+def _described(name: str, given: Any, entry: Entry) -> Array:
+    """One Neo signal has a sample per instant; in a list, each is a sample with a time axis."""
+    values, dim = in_si(given, entry.place)
+    array = Array(_plain(name, values, entry), dim=dim)
+    if not isinstance(given, list | tuple):
+        period = _sampling_period(name, given, entry)
+        return replace(array, rate=period and 1 / period)
+    if values is given:
+        return array
+    first, *others = (_sampling_period(name, signal, entry) for signal in given)
+    if not all(math.isclose(first or 0, other or 0) for other in others):
+        raise entry.error(f"the signals of '{name}' differ in their rates", "Resample them.")
+    return replace(array, frame_duration=first)
+
+
+def _sampling_period(name: str, signal: Any, entry: Entry) -> float | None:
+    if hasattr(signal, "sampling_intervals"):
+        raise entry.error(f"'{name}' is sampled at irregular times", "Resample it.")
+    if not hasattr(signal, "sampling_period") or not hasattr(signal, "t_start"):
+        return None
+    if hasattr(signal, "waveforms"):  # A spike train's period is that of its waveforms.
+        return None
+    return float(in_si(signal.sampling_period, entry.place)[0])
 
 
 def _plain(name: str, given: Any, entry: Entry) -> np.ndarray:
@@ -126,54 +144,3 @@ def read_idx(path: Path, entry: Entry) -> dict[str, np.ndarray]:
         raise ValueError(f"its length does not match the shape {shape} in its header")
     name = IDX_NAME.sub("", path.name)
     return {name: np.frombuffer(content, _IDX_TYPES[code]).reshape(shape)}
-
-
-def read_mat(path: Path, entry: Entry) -> dict[str, np.ndarray]:
-    arrays = read_mat_as_saved(path, entry)
-    lengths = {len(values) for values in arrays.values() if values.ndim == 1}
-    return {name: _samples_first(name, values, lengths, entry) for name, values in arrays.items()}
-
-
-def read_mat_as_saved(path: Path, entry: Entry) -> dict[str, np.ndarray]:
-    from scipy.io import whosmat
-
-    try:
-        listing = whosmat(path)
-    except NotImplementedError:
-        raise entry.error(
-            f"{path.name} is in MATLAB's version 7.3 format", "Save it with save(..., '-v7')."
-        ) from None
-    if skipped := [name for name, _, kind in listing if kind in _MATLAB_CONTAINERS]:
-        entry.note(f"Left out {listed(skipped)} of {path.name}: not a plain, full array.")
-    plain = {name: (shape, kind) for name, shape, kind in listing if name not in skipped}
-    size = sum(math.prod(shape) * _MATLAB_BYTES.get(kind, 8) for shape, kind in plain.values())
-    entry.check_bytes(size, path.name)
-    if not plain:
-        raise entry.error(f"{path.name} has no plain arrays", "Save them outside cells or structs.")
-    loaded = _load_apart(path, list(plain), entry)
-    # MATLAB has no one-dimensional arrays.
-    return {
-        name: loaded[name].ravel() if loaded[name].size in loaded[name].shape else loaded[name]
-        for name in plain
-    }
-
-
-def _load_apart(path: Path, names: list[str], entry: Entry) -> dict[str, np.ndarray]:
-    """In another process, since a damaged file can crash SciPy's reader outright."""
-    with tempfile.TemporaryDirectory() as folder:
-        target = Path(folder, "arrays.npz")
-        command = [sys.executable, "-P", "-c", _MATLAB_TO_NPZ, str(path), str(target), *names]
-        if subprocess.run(command, capture_output=True, check=False).returncode:
-            raise ValueError("it is damaged or incomplete")
-        return dict(zip(names, read_npz(target, entry).values(), strict=True))
-
-
-def _samples_first(name: str, values: np.ndarray, lengths: set[int], entry: Entry) -> np.ndarray:
-    """MATLAB users stack samples along the last axis; the file's vectors show when they did."""
-    if values.ndim == 1 or len(values) in lengths:
-        return values
-    is_stack = values.ndim > 2 and values.shape[0] == values.shape[1]
-    if not is_stack and values.shape[-1] not in lengths:
-        return values
-    entry.note(f"Took the last axis of '{name}' {values.shape} as its samples.")
-    return np.ascontiguousarray(np.moveaxis(values, -1, 0))

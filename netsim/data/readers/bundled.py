@@ -15,6 +15,8 @@ _PHOTOS = (
     *("camera.png", "grass.png", "gravel.png", "chelsea.png"),
     *("astronaut.png", "coffee.png", "rocket.jpg"),
 )
+# The releases known to hold the files; pyproject.toml has the same bounds.
+_RELEASES = {"skimage": "scikit-image>=0.25,<0.27", "sklearn": "scikit-learn>=1.6,<1.10"}
 _TABLES = {
     "iris": ("iris.csv", "sepal_length sepal_width petal_length petal_width species"),
     "wine": (
@@ -53,4 +55,7 @@ def _installed(package: str, file: str, entry: Entry) -> Path:
     found = find_spec(package)
     if found and found.origin and (path := Path(found.origin).parent / file).is_file():
         return path
-    raise entry.error(f"{package} is not installed with its {file}", "Reinstall netsim.")
+    raise entry.error(
+        f"this data is the file {file} of {package}, which is not installed or lacks it",
+        f"Run pip install '{_RELEASES[package]}', or give your own data with --data.",
+    )

@@ -8,9 +8,11 @@ from functools import cached_property
 
 import numpy as np
 
+from netsim.data.classes import MAX_CLASSES
 from netsim.data.source import Array, Fault
 
-_MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "?", "-", ".", "<na>", "\u2013"])
+MISSING_SPELLINGS = ("", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "?", "-", ".", "<NA>")
+_MISSING = frozenset(text.lower() for text in (*MISSING_SPELLINGS, "\u2013"))
 _NUMBER = re.compile(r"[+-]?((\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?|inf(inity)?)", re.IGNORECASE)
 # With a currency, a percent sign, grouped digits or a unit.
 _NEARLY_NUMBER = re.compile(r"[^\w\s]{0,2}\s?[.,]?\d[\d.,'\u2019\s]*(\s[^\W\d]{1,3}|[^\w\s]{1,2})?")
@@ -39,7 +41,13 @@ def to_number(text: str, decimal: str) -> float | None:
     return float(text) if _NUMBER.fullmatch(text) else _TRUTH.get(text.lower())
 
 
+def is_missing(text: str) -> bool:
+    return text.lower() in _MISSING
+
+
 def is_word(text: str) -> bool:
+    if _NUMBER.fullmatch(text):
+        return False
     return to_number(text, ".") is None and to_number(text, ",") is None
 
 
@@ -92,13 +100,21 @@ class Cells:
 
     def parse(self, decimal: str, lines: np.ndarray, origin: str) -> Array:
         if decimal == "." and self._plain_numbers is not None:
-            return Array(self._plain_numbers[self.codes])
+            return self._numbers(self._plain_numbers)
         numbers = [to_number(text, decimal) for text in self.texts]
         if None not in numbers:
-            return Array(np.array(numbers)[self.codes])
-        labels = np.array(["" if t.lower() in _MISSING else t for t in self.texts], object)
+            return self._numbers(np.array(numbers))
+        # Beside a plus, a minus is a class and not a gap.
+        has_signs = any(set(text) == {"+"} for text in self.texts)
+        gaps = _MISSING - {"-", "\u2013"} if has_signs else _MISSING
+        labels = np.array(["" if text.lower() in gaps else text for text in self.texts], object)
         fault = self._stray_text(numbers, lines, origin) or self._spelling_clash(origin)
         return Array(labels[self.codes], fault=fault)
+
+    def _numbers(self, numbers: np.ndarray) -> Array:
+        may_be_classes = len(self.texts) <= MAX_CLASSES
+        spellings = np.array(self.texts, object)[self.codes] if may_be_classes else None
+        return Array(numbers[self.codes], spellings=spellings)
 
     def _stray_text(
         self, numbers: list[float | None], lines: np.ndarray, origin: str

@@ -2,26 +2,38 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from decimal import Decimal
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from netsim.data.entry import Entry, listed
-from netsim.data.readers import arrays, grids, pictures, sounds
-from netsim.data.source import PARTS, Source, join_parts, split_name
+from netsim.data.readers import arrays, delimited, matlab, pictures, sounds, workbooks
+from netsim.data.source import PARTS, Source, join_parts, part_named, split_name
 from netsim.errors import NetsimError, Place, SpecError, suggest
 from netsim.spec.base import Places
 from netsim.spec.data import DataSpec
 
 MAX_FILES = 500_000
-_ARRAY_READERS = {".npy": arrays.read_npy, ".npz": arrays.read_npz, ".mat": arrays.read_mat}
-_TABLE_READERS = {
-    **dict.fromkeys([".csv", ".tsv", ".tab", ".txt", ".dat", ".data"], grids.read_delimited),
-    **dict.fromkeys([".xlsx", ".xlsm"], grids.read_workbook),
+_ARRAY_READERS = {
+    ".npy": arrays.read_npy,
+    ".npz": arrays.read_npz,
+    ".mat": matlab.read_mat_as_saved,
 }
-_KNOWN = "JPEG, PNG, TIFF, PGM, CSV, TSV, .xlsx, .npy, .npz, .mat, IDX and WAV files can be read."
+_TABLE_READERS = {
+    **dict.fromkeys([".csv", ".tsv", ".tab", ".txt", ".dat", ".data"], delimited.read_delimited),
+    **dict.fromkeys([".xlsx", ".xlsm"], workbooks.read_workbook),
+}
+_READING_KEYS = {
+    "sheet": (".xlsx", ".xlsm"),
+    "sample_axis": (".mat",),
+    "decimal": tuple(_TABLE_READERS),
+    "header": tuple(_TABLE_READERS),
+}
+_KNOWN = "JPEG, HEIC, PNG, TIFF, PGM, CSV, .xlsx, .npy, .npz, .mat, IDX and WAV files can be read."
 Files = dict[Path, tuple[str, ...]]
 
 
@@ -29,6 +41,7 @@ def read_files(paths: list[Path], spec: DataSpec, entry: Entry) -> Source:
     files = _chosen(paths, spec, entry)
     origin = listed([path.name for path in paths], 3).replace("'", "")
     kind = _kind(next(iter(files)))
+    _check_reading_keys(files, origin, spec, entry)
     if kind == "pictures":
         return pictures.read_pictures(files, spec, entry)
     with _reading(origin, entry):
@@ -37,7 +50,22 @@ def read_files(paths: list[Path], spec: DataSpec, entry: Entry) -> Source:
         return _sounds(files, origin, entry)
     if kind == "tables":
         return _tables(files, origin, spec, entry)
-    return _arrays(_with_idx_labels(list(files)), origin, entry)
+    return _arrays(_with_idx_labels(list(files)), origin, spec, entry)
+
+
+def _check_reading_keys(files: Files, origin: str, spec: DataSpec, entry: Entry) -> None:
+    """Keys for one kind of file stay in the spec when `--data` gives another kind."""
+    suffixes = {path.suffix.lower() for path in files}
+    if (
+        spec.sample_axis == "last"
+        and ".mat" not in suffixes
+        and _kind(next(iter(files))) == "arrays"
+    ):
+        cause = f"'sample_axis' is for MATLAB files, and {origin} is not one"
+        raise entry.error(cause, "Save the samples along the first axis, and remove the key.")
+    for key, fitting in _READING_KEYS.items():
+        if getattr(spec, key) is not None and suffixes.isdisjoint(fitting):
+            entry.note(f"'{key}' does not apply to {origin}.")
 
 
 def _kind(path: Path) -> str | None:
@@ -56,7 +84,7 @@ def _chosen(paths: list[Path], spec: DataSpec, entry: Entry) -> Files:
     files: Files = {}
     for path in paths:
         with _reading(path.name[:200], entry):
-            files |= _listing(path, entry)
+            files |= _listing(path, spec, entry)
     by_kind: dict[str | None, Files] = {}
     for path, folders in files.items():
         by_kind.setdefault(_kind(path), {})[path] = folders
@@ -73,6 +101,8 @@ def _chosen(paths: list[Path], spec: DataSpec, entry: Entry) -> Files:
         most = "pictures"
     elif others and len(by_kind[others[0]]) * 2 > len(by_kind[most]):
         raise entry.error(f"{listed(paths)} holds {most} and {others[0]}", "Name the file to use.")
+    if any(path.suffix.lower() != ".txt" for path in by_kind[most]):
+        by_kind[most] = {p: f for p, f in by_kind[most].items() if p.suffix.lower() != ".txt"}
     if refused := [path for path in paths if path in files and path not in by_kind[most]]:
         raise entry.error(f"{refused[0].name} cannot be read together with {most}")
     if skipped := [path.name for path in files if path not in by_kind[most]]:
@@ -80,7 +110,7 @@ def _chosen(paths: list[Path], spec: DataSpec, entry: Entry) -> Files:
     return by_kind[most]
 
 
-def _listing(path: Path, entry: Entry) -> Files:
+def _listing(path: Path, spec: DataSpec, entry: Entry) -> Files:
     if path.is_file():
         if not _kind(path):
             raise entry.error(f"{path.name} is not a kind of file that netsim reads", _KNOWN)
@@ -91,22 +121,35 @@ def _listing(path: Path, entry: Entry) -> Files:
         raise entry.error(f"there is no file or folder '{path}'", way_out)
     files: Files = {}
     visited = set()
+    # Patches come from pictures chosen at random, so their order means nothing.
+    order: Callable[[str], Any] = _by_number if spec.patch is None or spec.in_order else str
     for folder, subfolders, names in os.walk(path, followlinks=True):
         visited.add(os.path.realpath(folder))
+        inside = Path(folder).relative_to(path).parts
+        # The first subfolders are parts or classes, and not steps of a sequence.
+        holds_classes = all(map(part_named, inside))
         subfolders[:] = [
             name
-            for name in _visible(subfolders)
+            for name in sorted(_visible(subfolders), key=str if holds_classes else order)
             if os.path.realpath(os.path.join(folder, name)) not in visited
         ]
-        inside = Path(folder).relative_to(path).parts
-        files |= {file: inside for n in _visible(names) if (file := Path(folder, n)).is_file()}
+        found = (Path(folder, name) for name in sorted(_visible(names), key=order))
+        files |= {file: inside for file in found if file.is_file()}
         if len(files) + len(visited) > MAX_FILES:
             raise entry.error(f"'{path}' holds over {MAX_FILES:,} files", "Choose a subfolder.")
     return files
 
 
 def _visible(names: list[str]) -> list[str]:
-    return sorted(name for name in names if not name.startswith((".", "__MACOSX", "~$")))
+    return [name for name in names if not name.startswith((".", "__MACOSX", "~$"))]
+
+
+def _by_number(name: str) -> tuple[list[Any], str]:
+    """Sorts frame2 before frame10, and t0.25 before t0.5; otherwise as text sorts."""
+    pieces = re.split(r"([0-9]+(?:\.[0-9]+)?)", name)
+    # The 0 stands for the digits that follow, so that `a.png` still comes before `a1.png`.
+    key = [Decimal(piece) if k % 2 else f"{piece}0" for k, piece in enumerate(pieces[:-1])]
+    return [*key, pieces[-1]], name
 
 
 @contextmanager
@@ -134,7 +177,7 @@ def _tables(files: Files, origin: str, spec: DataSpec, entry: Entry) -> Source:
         with _reading(path.name, entry):
             return _TABLE_READERS[path.suffix.lower()](path, spec, entry)
 
-    paths = [path for path in files if path.suffix.lower() != ".txt"] or list(files)
+    paths = list(files)
     if len(paths) == 1:
         return read(paths[0])
     by_part = {split_name(path.stem)[0]: path for path in paths}
@@ -156,11 +199,14 @@ def _with_idx_labels(paths: list[Path]) -> list[Path]:
     return [path for path in paths if path.suffix != ".gz" or path.with_suffix("") not in paths]
 
 
-def _arrays(paths: list[Path], origin: str, entry: Entry) -> Source:
+def _arrays(paths: list[Path], origin: str, spec: DataSpec, entry: Entry) -> Source:
     named: dict[str, object] = {}
     for path in paths:
         with _reading(path.name, entry):
-            read = _ARRAY_READERS.get(path.suffix.lower(), arrays.read_idx)(path, entry)
+            if path.suffix.lower() == ".mat":
+                read = matlab.read_mat(path, spec, entry)
+            else:
+                read = _ARRAY_READERS.get(path.suffix.lower(), arrays.read_idx)(path, entry)
         if clash := named.keys() & read.keys():
             raise entry.error(f"several files in {origin} hold {listed(clash)}", "Name one file.")
         named |= read
@@ -171,7 +217,7 @@ def _arrays(paths: list[Path], origin: str, entry: Entry) -> Source:
 def read_array(path: Path, name: str | None, own_name: str, place: Place) -> np.ndarray:
     """One array of numbers in the shape that it was saved in, as initial values need."""
     entry = Entry((), {}, Places({(): place}))
-    reader = (_ARRAY_READERS | {".mat": arrays.read_mat_as_saved}).get(path.suffix.lower())
+    reader = _ARRAY_READERS.get(path.suffix.lower())
     if reader is None:
         raise SpecError(place, f"'{path}' is no run folder, .npy, .npz or .mat file", "Use one.")
     with _reading(str(path), entry):

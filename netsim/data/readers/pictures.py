@@ -4,20 +4,21 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from netsim.data.entry import Entry, listed
+from netsim.data.readers.decoders import decoded
 from netsim.data.source import PARTS, Array, Source, part_named
+from netsim.errors import NetsimError
 from netsim.spec.data import DataSpec
 
 PICTURE_SUFFIXES = frozenset(
-    ".jpg .jpeg .jpe .jfif .png .tif .tiff .pgm .ppm .pbm .pnm .bmp .gif .webp".split()  # noqa: SIM905
+    [
+        *(".jpg", ".jpeg", ".jpe", ".jfif", ".heic", ".heif", ".png", ".tif", ".tiff"),
+        *(".pgm", ".ppm", ".pbm", ".pnm", ".bmp", ".gif", ".webp"),
+    ]
 )
-# Pillow picks a decoder by content, and some of the others start outside programs.
-_FORMATS = ("JPEG", "PNG", "TIFF", "PPM", "BMP", "GIF", "WEBP")
-MAX_PIXELS = 170_000_000
 PATCH_SOURCE_VALUES = 1 << 26
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
@@ -35,11 +36,17 @@ class Framing:
         size = None if spec.size is None else entry.at("size").rows_and_cols(spec.size)
         if size:
             entry.at("size").check_bytes(size[0] * size[1] * 12, "one picture", "Make it smaller.")
+        if size and spec.max_side != DataSpec.model_fields["max_side"].default:
+            entry.note("'size' sets the pictures' size, so 'max_side' does not apply.")
         return cls(spec.channel or "grey", size, entry.at("max_side").count(spec.max_side))
 
     def target(self, rows: int, cols: int) -> tuple[int, int]:
         factor = min(1, self.max_side / max(rows, cols))
         return self.size or (max(1, round(rows * factor)), max(1, round(cols * factor)))
+
+    def least_size(self, rows: int, cols: int) -> tuple[int, int]:
+        """What a decoder may reduce a picture to, which may yet be turned on its side."""
+        return (max(self.size), max(self.size)) if self.size else self.target(rows, cols)
 
     def apply(self, picture: np.ndarray) -> np.ndarray:
         """From (rows, cols) or (rows, cols, 3 or 4); the latter are red, green, blue, alpha."""
@@ -65,44 +72,19 @@ def _resized(plane: np.ndarray, target: tuple[int, int]) -> np.ndarray:
     return np.clip(np.asarray(resized), plane.min(), plane.max())
 
 
-def read_picture(path: Path, framing: Framing) -> np.ndarray:
-    from PIL import Image, ImageOps
-
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # Odd metadata, and a size that is checked here.
-        with Image.open(path, formats=_FORMATS) as image:
-            if image.width * image.height > MAX_PIXELS:
-                raise ValueError(f"it has over {MAX_PIXELS:,} pixels")
-            rows, cols = framing.target(image.height, image.width)
-            if framing.size:  # The picture may yet be turned on its side.
-                rows = cols = max(rows, cols)
-            image.draft("L" if framing.channel == "grey" else None, (cols, rows))
-            upright = ImageOps.exif_transpose(image)
-    picture = _levels(upright, framing)
-    if not np.isfinite(picture).all():
-        raise ValueError("some of its pixels are not numbers")
-    return picture
-
-
-def _levels(image: Any, framing: Framing) -> np.ndarray:
-    from PIL import Image
-
-    if image.mode == "F":
-        return framing.apply(np.asarray(image))
-    if image.mode.startswith("I"):
-        return framing.apply(np.asarray(image)) / np.float32(65535)
-    if image.has_transparency_data:
-        # The colour stored under a transparent pixel is arbitrary; viewers show white.
-        white = Image.new("RGBA", image.size, "white")
-        image = Image.alpha_composite(white, image.convert("RGBA"))
-    plain = image.convert("L" if framing.channel == "grey" else "RGB")
-    return framing.apply(np.asarray(plain)) / np.float32(255)
+def read_frames(path: Path, framing: Framing) -> Iterator[np.ndarray]:
+    """Each page or frame of a file."""
+    for levels, full_scale in decoded(path, framing.channel == "grey", framing.least_size):
+        picture = framing.apply(levels) / np.float32(full_scale)
+        if not np.isfinite(picture).all():
+            raise ValueError("some of its pixels are not numbers")
+        yield picture
 
 
 def read_pictures(files: dict[Path, tuple[str, ...]], spec: DataSpec, entry: Entry) -> Source:
     """`files` gives each picture's subfolders, which name its part and its class."""
-    read = dict(_read_all(list(files), spec, entry))
-    paths = [path for path in files if path in read]
+    read = _read_all(list(files), spec, entry)
+    paths = [path for path in files for _ in read.get(path, ())]
     folders = [files[path] for path in paths]
     part_of = None
     parts = [part_named(folder[0]) if folder else None for folder in folders]
@@ -115,33 +97,47 @@ def read_pictures(files: dict[Path, tuple[str, ...]], spec: DataSpec, entry: Ent
     else:
         loose = paths[folders.index(())].name
         unusable["label"] = f"labels need a subfolder per class, and {loose} is in none"
-    pictures = [read[path] for path in paths]
+    pictures = [frame for path in files for frame in read.get(path, ())]
     return Source("the pictures", arrays, part_of, pictures=pictures, unusable=unusable)
 
 
-def _read_all(paths: list[Path], spec: DataSpec, entry: Entry) -> Iterator[tuple[Path, np.ndarray]]:
-    from PIL import Image
-
+def _read_all(paths: list[Path], spec: DataSpec, entry: Entry) -> dict[Path, list[np.ndarray]]:
     framing = Framing.of(spec, entry)
+    read: dict[Path, list[np.ndarray]] = {}
     damaged: dict[str, str] = {}
-    held = used = 0
+    held = 0
     # A fixed scrambled order, so that stopping early leaves a fair sample of the folder.
     for k in np.random.default_rng(0).permutation(len(paths)):
         if spec.patch is not None and held >= PATCH_SOURCE_VALUES:
-            entry.note(f"Used {used} of the {len(paths)} pictures, to bound time and memory.")
+            entry.note(f"Used {len(read)} of the {len(paths)} pictures, to bound time and memory.")
             break
         try:
-            picture = read_picture(paths[k], framing)
-        except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError) as error:
-            damaged[paths[k].name] = str(error)
+            read[paths[k]] = _frames_within_limit(paths[k], framing, held, entry)
+        except NetsimError:
+            raise
+        except Exception as error:  # The decoders fail on damaged files in many ways.
+            damaged[paths[k].name] = str(error).replace(str(paths[k]), paths[k].name)
             continue
-        held, used = held + picture.size, used + 1
-        if spec.patch is None:
-            expected = 4 * len(paths) * (held / used if used >= 20 else held / len(paths))
+        held += sum(frame.size for frame in read[paths[k]])
+        if spec.patch is None and len(read) >= 20:
+            expected = 4 * len(paths) * held / len(read)
             entry.check_bytes(expected, f"{len(paths)} pictures", "Set a smaller 'size'.")
-        yield paths[k], picture
-    if not used:
+    # Patches are a random sample anyway; whole pictures are the samples themselves.
+    may_skip = spec.patch is not None or spec.missing == "drop"
+    if damaged and not (read and may_skip):
         name, reason = min(damaged.items())
-        raise entry.error(f"{name} cannot be read as a picture: {reason}")
+        way_out = "Remove it, or add 'missing: drop' to the data set." if read else ""
+        raise entry.error(f"{name} cannot be read as a picture: {reason}", way_out)
     if damaged:
         entry.note(f"Skipped {len(damaged)} unreadable picture(s): {listed(sorted(damaged))}.")
+    return read
+
+
+def _frames_within_limit(path: Path, framing: Framing, held: int, entry: Entry) -> list[np.ndarray]:
+    frames = []
+    with warnings.catch_warnings(action="ignore"):  # Odd metadata, and sizes that are checked.
+        for frame in read_frames(path, framing):
+            frames.append(frame)
+            held += frame.size
+            entry.check_bytes(4 * held, "the pictures", "Set a smaller 'size'.")
+    return frames

@@ -1,35 +1,50 @@
-"""Finds the header and the samples in a grid of text, as people lay tables out."""
+"""From a table's columns to a source, whatever the table was saved in."""
 
-from collections import Counter
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from netsim.data.entry import Entry, listed
-from netsim.data.readers.cells import Cells, decimal_evidence, is_word
+from netsim.data.entry import Entry
+from netsim.data.readers.cells import Cells, decimal_evidence
+from netsim.data.readers.headers import Header, refuse_repeats
 from netsim.data.source import Array, Source
 
-HEAD_ROWS = 200
+MAX_TABLE_BYTES = 512 << 20
+MAX_CELLS = 100_000_000
+MAX_COLUMNS = 100_000
 _SUMMARIES = {"total", "totals", "sum", "mean", "average", "grand total", "subtotal"}
 
 
-def from_grid(
-    grid: np.ndarray, origin: str, entry: Entry, decimal: str | None, usual: str | None
+def from_columns(
+    columns: list[np.ndarray],
+    header: Header,
+    origin: str,
+    entry: Entry,
+    decimal: str | None,
+    usual: str | None,
+    parsed_with: str | None = None,
 ) -> Source:
-    """`decimal` is the stated mark; `usual` is the format's own, for numbers that fit both."""
-    lines = np.flatnonzero([_has_content(row) for row in grid]) + 1
-    if not len(lines):
-        raise entry.error(f"{origin} is empty")
-    names, lines = _header(grid, lines, origin, entry)
-    if not len(lines):
+    """Each column starts below the header, and holds text or else floats with NaN for gaps.
+
+    `decimal` is the stated mark, `usual` the format's own for numbers that fit both, and
+    `parsed_with` the one that gave the floats.
+    """
+    rows = _sample_rows(columns, header)
+    if not len(rows):
         raise entry.error(f"{origin} has a header but no samples")
-    _refuse_summary(grid, lines, origin, entry)
-    columns = [
-        Cells.of(name, grid[lines - 1, k]) for k, name in enumerate(names) if name is not None
-    ]
-    _check_unnamed(grid, lines, names, origin, entry)
-    decimal = decimal or _decimal_mark(columns, usual, origin, entry)
-    arrays = {cells.name: cells.parse(decimal, lines, origin) for cells in columns}
+    if len(rows) < len(columns[0]):
+        columns = [column[rows] for column in columns]
+    lines = rows + header.first_row + 1
+    _refuse_summary(columns, lines, origin, entry)
+    _check_unnamed(columns, lines, header.names, origin, entry)
+    named = {name: column for name, column in zip(header.names, columns, strict=True) if name}
+    texts = {name: Cells.of(name, column) for name, column in named.items() if _is_text(column)}
+    mark = decimal or _decimal_mark(list(texts.values()), usual, origin, entry, parsed_with)
+    arrays = {
+        name: texts[name].parse(mark, lines, origin) if name in texts else Array(column)
+        for name, column in named.items()
+    }
     return Source(origin, arrays, is_table=True, lines=lines)
 
 
@@ -37,7 +52,7 @@ def from_frame(frame: Any, entry: Entry, decimal: str | None) -> Source:
     """A pandas DataFrame."""
     origin = "the data frame"
     names = [str(name) for name in frame.columns]
-    _refuse_repeats(names, origin, entry)
+    refuse_repeats(names, origin, entry)
     if frame.empty:
         raise entry.error(f"{origin} holds no samples")
     lines = np.arange(1, len(frame) + 1)
@@ -53,91 +68,60 @@ def from_frame(frame: Any, entry: Entry, decimal: str | None) -> Source:
     return Source(origin, arrays, is_table=True)
 
 
-def _has_content(row: np.ndarray) -> bool:
-    return any(cell.strip() for cell in row)
+def _is_text(column: np.ndarray) -> bool:
+    return column.dtype == object
 
 
-def _extent(row: np.ndarray) -> int:
-    return next(k for k in range(len(row), 0, -1) if row[k - 1].strip())
+def _sample_rows(columns: list[np.ndarray], header: Header) -> np.ndarray:
+    """The rows that are not empty."""
+    is_empty = np.ones(len(columns[0]), bool)
+    for column in sorted(columns, key=_is_text):
+        if not is_empty.any():
+            break
+        if _is_text(column):
+            is_empty[is_empty] = [not cell.strip() for cell in column[is_empty]]
+        else:
+            is_empty &= np.isnan(column)
+    rows = np.flatnonzero(~is_empty)
+    # In a single column an empty line is a missing value, unless all lines are spaced out.
+    if sum(map(bool, header.names)) == 1 and (np.diff(rows) == 1).any():
+        return np.arange(rows[0], rows[-1] + 1)
+    return rows
 
 
-def _header(
-    grid: np.ndarray, lines: np.ndarray, origin: str, entry: Entry
-) -> tuple[list[str | None], np.ndarray]:
-    """A name for each column, None if it has none, and the lines of the samples."""
-    extents = [_extent(grid[line - 1]) for line in lines[:HEAD_ROWS]]
-    width = max(Counter(extents).items(), key=lambda pair: pair[::-1])[0]
-    start = next(k for k, extent in enumerate(extents) if extent >= width)
-    first = [cell.strip() for cell in grid[lines[start] - 1]]
-    if _is_header(first, grid[lines[start + 1 : HEAD_ROWS] - 1]):
-        if start:
-            entry.note(f"Skipped the title above line {lines[start]} of {origin}.")
-        if not any(map(is_word, first)):
-            entry.note(f"Took the numbers on line {lines[start]} of {origin} as column names.")
-        _refuse_repeats([name for name in first if name], origin, entry)
-        return [name or None for name in first], lines[start + 1 :]
-    if start:
-        raise entry.error(
-            f"line {lines[start - 1]} of {origin} has {extents[start - 1]} cells, but line "
-            f"{lines[start]} has {extents[start]} and is not a header",
-            "Give every column a name. With decimal commas, separate cells by semicolons.",
-        )
-    entry.note(f"{origin} has no header, so its columns are column_1 to column_{width}.")
-    return [f"column_{k + 1}" if k < width else None for k in range(len(first))], lines
-
-
-def _is_header(first: list[str], below: np.ndarray) -> bool:
-    named = [cell for cell in first if cell]
-    # pandas names the columns of a bare array 0, 1, 2, ...
-    if len(named) > 2 and named == [str(k) for k in range(len(named))]:
-        return True
-    words = [k for k, cell in enumerate(first) if is_word(cell)]
-    if len(words) == len(named):
-        return True
-    for k in words:
-        texts = [cell.strip() for cell in below[:, k]]
-        is_numeric = sum(map(is_word, texts)) <= len(texts) / 2
-        if is_numeric or first[k].lower() in ("label", "class", "target"):
-            return True
-    return False
-
-
-def _refuse_repeats(names: list[str], origin: str, entry: Entry) -> None:
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise entry.error(
-            f"{origin} has several columns named {listed(repeated)}", "Give each its own name."
-        )
-
-
-def _refuse_summary(grid: np.ndarray, lines: np.ndarray, origin: str, entry: Entry) -> None:
-    for k, cell in enumerate(grid[lines[-1] - 1]):
-        if cell.strip(" :").lower() in _SUMMARIES and cell not in grid[lines[:-1] - 1, k]:
+def _refuse_summary(
+    columns: list[np.ndarray], lines: np.ndarray, origin: str, entry: Entry
+) -> None:
+    for column in filter(_is_text, columns):
+        if column[-1].strip(" :").lower() in _SUMMARIES and column[-1] not in column[:-1]:
             raise entry.error(
-                f"line {lines[-1]} of {origin} ('{cell}') looks like a summary, not a sample",
+                f"line {lines[-1]} of {origin} ('{column[-1]}') looks like a summary, not a sample",
                 "Delete that line.",
             )
 
 
 def _check_unnamed(
-    grid: np.ndarray, lines: np.ndarray, names: list[str | None], origin: str, entry: Entry
+    columns: list[np.ndarray], lines: np.ndarray, names: list[str | None], origin: str, entry: Entry
 ) -> None:
     """Only row names, to the left of the header, may lack a name."""
     first_named = next(k for k, name in enumerate(names) if name)
     for k in (k for k, name in enumerate(names) if name is None):
-        line = next((line for line in lines if grid[line - 1, k].strip()), None)
-        if line and k < first_named:
+        row = next((row for row, cell in enumerate(columns[k]) if cell.strip()), None)
+        if row is not None and k < first_named:
             entry.note(f"Left out column {k + 1} of {origin}: it has no name.")
-        elif line:
+        elif row is not None:
             raise entry.error(
-                f"line {line} of {origin} has '{grid[line - 1, k][:60]}' in column {k + 1}, "
+                f"line {lines[row]} of {origin} has '{columns[k][row][:60]}' in column {k + 1}, "
                 "which the header does not name",
                 "Name the column or remove the cell. Text with a separator in it needs quotes.",
             )
 
 
-def _decimal_mark(columns: list[Cells], usual: str | None, origin: str, entry: Entry) -> str:
+def _decimal_mark(
+    columns: list[Cells], usual: str | None, origin: str, entry: Entry, known: str | None = None
+) -> str:
     evidence = [decimal_evidence(cells.texts) for cells in columns]
-    proved = set().union(*(marks for marks, _ in evidence))
+    proved = set(known or ()).union(*(marks for marks, _ in evidence))
     undecided = [text for _, text in evidence if text]
     way_out = "Add decimal: '.' or decimal: ',' to the data set."
     if len(proved) > 1:
@@ -147,3 +131,15 @@ def _decimal_mark(columns: list[Cells], usual: str | None, origin: str, entry: E
     if unclear := [text for text in undecided if usual is None or usual not in text]:
         raise entry.error(f"'{unclear[0]}' in {origin} could be a decimal or thousands", way_out)
     return "."
+
+
+def check_size(size: int, path: Path, entry: Entry) -> None:
+    if size > MAX_TABLE_BYTES:
+        cause = f"{path.name} holds {size >> 20} MiB; a table's limit is {MAX_TABLE_BYTES >> 20}"
+        raise entry.error(cause, "Save it as .npz.")
+
+
+def check_cells(rows: int, columns: int, path: Path, entry: Entry) -> None:
+    if columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
+        cause = f"{path.name} has over {MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells"
+        raise entry.error(cause, "Save it as .npz.")

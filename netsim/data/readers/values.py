@@ -7,6 +7,7 @@ import numpy as np
 
 from netsim.data.entry import Entry
 from netsim.data.source import Array, Source
+from netsim.equations.foreign_units import in_si
 from netsim.equations.quantities import read_quantity
 
 _WORDS = re.compile(r"[^\W\d][\w -]*")
@@ -29,6 +30,9 @@ def read_values(values: dict[str, list[Any]], entry: Entry) -> Source:
 def _array(entries: list[Any], entry: Entry) -> Array:
     if entries and all(_is_label(item, entry) for item in entries):
         return Array(np.array(entries))
+    converted, dim = in_si(entries, entry.place)
+    if converted is not entries:
+        return Array(converted, dim=dim)
     try:
         grid = np.array(entries, object)
     except (ValueError, RuntimeError):
@@ -54,7 +58,9 @@ def _array(entries: list[Any], entry: Entry) -> Array:
     if len(dims) > 1:
         one, other, *_ = dims.values()
         raise entry.error(f"'{one}' and '{other}' have different units", "Use one kind of unit.")
-    return Array(numbers.reshape(grid.shape), dim=next(iter(dims), None))
+    is_text = all(isinstance(item, str) for item in entries)
+    spellings = grid if is_text else None
+    return Array(numbers.reshape(grid.shape), dim=next(iter(dims), None), spellings=spellings)
 
 
 def _is_label(item: Any, entry: Entry) -> bool:
