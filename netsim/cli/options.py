@@ -86,7 +86,20 @@ def output_folder(given: Path | None, name: str) -> Iterator[Path]:
                 folder.rmdir()
 
 
-def show(run: Callable[[], "Result"], folder: Path) -> None:
+class Summary:
+    """Prints a result's lines as they become known, each once."""
+
+    def __init__(self) -> None:
+        self._printed: set[str] = set()
+
+    def print(self, result: "Result") -> None:
+        lines = [line for line in str(result).splitlines() if line not in self._printed]
+        self._printed.update(lines)
+        if lines:
+            print(*lines, sep="\n", flush=True)
+
+
+def show(run: Callable[[], "Result"], folder: Path, summary: Summary | None = None) -> None:
     """Carry out a run that saves itself in the folder, and print what came of it."""
     try:
         result = run()
@@ -97,6 +110,6 @@ def show(run: Callable[[], "Result"], folder: Path) -> None:
         atexit.register(gc.freeze)  # Collecting the libraries' objects would delay the exit.
         raise
     with result:
-        print(result)
+        (summary or Summary()).print(result)
     files = sorted(it for it in folder.glob("figures/*") if it.suffix != ".svg")
     print(f"Saved in {folder}", *(f"  {it}" for it in (*files, *folder.glob("*.html"))), sep="\n")

@@ -24,7 +24,7 @@ class Snapshot:
     ) -> None:
         """`value_of` supplies slots, clocks and delayed values."""
         self.network, self.wiring_of, self.value_of, self.draw = network, wiring_of, value_of, draw
-        self._sums: dict[Expr, Any] = {}
+        self.sums: dict[Expr, Any] = {}
 
     @np.errstate(over="ignore")
     def values(self, owner: str, expr: Expr, dtype: Any) -> np.ndarray:
@@ -45,7 +45,7 @@ class Snapshot:
     def _for_neurons(self, group: str, expr: Expr) -> np.ndarray:
         size = self.network.groups[group].size
         self._take_sums(expr)
-        return np.broadcast_to(evaluate(expr, lambda node: self._operand(node, size)), size)
+        return np.broadcast_to(evaluate(expr, lambda node: self._operand(node, range(size))), size)
 
     def _across(self, expr: Expr, piece: Piece) -> np.ndarray:
         def operand(node: Expr) -> Any:
@@ -56,31 +56,35 @@ class Snapshot:
                 return _as_float(self._known(node.term)[neurons])
             if isinstance(node, Slot):
                 return _as_float(self.value_of(node)[piece.span]).reshape(piece.shape)
-            found = self._operand(node, math.prod(piece.shape))
+            first = piece.span.start or 0
+            found = self._operand(node, range(first, first + math.prod(piece.shape)))
             return found.reshape(piece.shape) if found.size > 1 else found
 
         self._take_sums(expr)
         return np.broadcast_to(evaluate(expr, operand), piece.shape)
 
-    def _operand(self, node: Expr, size: int) -> Any:
+    def _operand(self, node: Expr, elements: range) -> Any:
         if isinstance(node, Index):
-            return np.arange(size, dtype=float)
+            return np.arange(len(elements), dtype=float)
         if isinstance(node, Random):
-            assert self.draw
-            return _as_float(self.draw(node, size))
+            return _as_float(self.drawn(node, elements))
         return _as_float(self._known(node))
 
+    def drawn(self, node: Random, elements: range) -> Any:
+        assert self.draw
+        return self.draw(node, len(elements))
+
     def _known(self, node: Expr) -> Any:
-        return self._sums[node] if node in self._sums else self.value_of(node)
+        return self.sums[node] if node in self.sums else self.value_of(node)
 
     def _take_sums(self, expr: Expr) -> None:
         """Innermost first, so that a long chain of layers needs no deep recursion."""
         for node in expr.nodes:
-            if isinstance(node, Total) and node not in self._sums:
-                self._sums[node] = self._total(node)
-            elif isinstance(node, Reduction) and node not in self._sums:
+            if isinstance(node, Total) and node not in self.sums:
+                self.sums[node] = self._total(node)
+            elif isinstance(node, Reduction) and node not in self.sums:
                 values = self._for_neurons(node.owner, node.term)
-                self._sums[node] = np.full(len(values), REDUCTIONS[node.function](values))
+                self.sums[node] = np.full(len(values), REDUCTIONS[node.function](values))
 
     def _total(self, node: Total) -> np.ndarray:
         wiring = self.wiring_of(node.synapses)

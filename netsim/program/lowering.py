@@ -1,6 +1,6 @@
 """Turns a stage into a program."""
 
-import math
+from collections.abc import Iterable
 from dataclasses import replace
 
 from netsim.equations.tree import ZERO, Expr, Num, Param, call
@@ -8,22 +8,29 @@ from netsim.model import stages
 from netsim.model.network import Network
 from netsim.model.parts import Handler
 from netsim.model.stages import Stage
-from netsim.model.terms import Kept, Past, Slot, Var
+from netsim.model.terms import TIME, Kept, Past, Slot, Var
 from netsim.program import ops
 from netsim.program.advancing import advance
 from netsim.program.context import Context
+from netsim.program.guards import Guards
+from netsim.program.limits import limits
 from netsim.program.ops import Block, Op, Program, Repeat, Together, When, assign
 from netsim.program.presenting import Presentation
 from netsim.program.spiking import recover, spike
 
 CHECK_EVERY = 32
-# No quantity in SI units comes near this, and single precision still holds it.
-BLOW_UP = 1e30
+# In shorter trials little can run away, and keeping the peaks would take a share of the time.
+PEAK_STEPS = 10
 
 
 def start_slot(slot: Slot) -> Slot:
     """Holds a transient variable's initial values, for the reset."""
     return Slot(slot.owner, f"{slot.name} at start", False, slot.storage)
+
+
+def peak_slot(slot: Slot) -> Slot:
+    """Holds the largest size that a variable has had at the end of a trial."""
+    return Slot(slot.owner, f"{slot.name} peak", True, slot.storage)
 
 
 def delay_lines(network: Network) -> list[Past]:
@@ -38,29 +45,19 @@ def delay_lines(network: Network) -> list[Past]:
     return list(dict.fromkeys(line for expr in exprs for line in expr.find(Past)))
 
 
-def limit_of(network: Network, slot: Slot) -> float:
-    """The size at which a variable has blown up. A handler may use `inf` as a marker."""
-    part = network.parts[slot.owner]
-    if slot in part.slopes:
-        return BLOW_UP
-    handlers = (*part.events.values(), part.every_step, getattr(part, "reset", ()))
-    given = [line.value for lines in handlers for line in lines if line.slot is slot]
-    markers = (Num(math.inf), Num(-math.inf))
-    return (
-        math.inf
-        if any(it is marker for it in (*given, part.initial.get(slot)) for marker in markers)
-        else BLOW_UP
-    )
+def lower(network: Network, stage: Stage, first: bool, is_interactive: bool = False) -> Program:
+    """`first` says that nothing ran before, so the delay lines are still empty.
 
-
-def lower(network: Network, stage: Stage, first: bool) -> Program:
-    """`first` says that nothing ran before, so the delay lines are still empty."""
-    return _Lowering(network, stage).program(first)
+    In an interactive stage, the user may set any variable between two steps.
+    """
+    return _Lowering(network, stage, is_interactive).program(first)
 
 
 class _Lowering:
-    def __init__(self, network: Network, stage: Stage) -> None:
-        self.network, self.stage = network, stage
+    def __init__(self, network: Network, stage: Stage, is_interactive: bool) -> None:
+        self.network, self.stage, self.is_interactive = network, stage, is_interactive
+        self.limits, self.guards = limits(network), Guards(network)
+        self.integrated = [slot for group in network.groups.values() for slot in group.slopes]
         self.context = Context(network, stage.batch > 1, stage.learn, stage.parameters)
         self.lines = delay_lines(network)
         self.blocks: list[Block] = []
@@ -82,12 +79,12 @@ class _Lowering:
                 answered = True
             self._add(step)
         self.pending += [] if answered else self._answer()
-        self._close([*self._checks(in_step=False), ops.Finish(self.stage.learn)])
+        self._close([*self._keep_peaks(), *self._last_checks(), ops.Finish(self.stage.learn)])
         return Program(self.stage, start, tuple(self.blocks), Block(tuple(self._wind_up())))
 
     def _close(self, last: list[Op]) -> None:
         if self.pending or last:
-            self.blocks.append(Block((*self.pending, *last)))
+            self.blocks.append(Block((*self.guards.around(tuple(self.pending)), *last)))
         self.pending = []
 
     def _add(self, step: stages.Step) -> None:
@@ -182,23 +179,25 @@ class _Lowering:
         always = by_pace.pop((1, 1), [])
         return [*always, *(When(tuple(records), *pace) for pace, records in by_pace.items())]
 
-    def _checks(self, in_step: bool) -> list[Op]:
+    def _checks(self, slots: Iterable[Slot]) -> list[Op]:
+        return [ops.Check(slot.owner, slot, self.limits[slot]) for slot in slots]
+
+    def _last_checks(self) -> list[Op]:
         """Weights are many and outlive a reset, so the runner looks at them, and less often."""
-        return [
-            ops.Check(slot.owner, slot, limit_of(self.network, slot))
-            for slot, item in self.network.stored.items()
-            if item.changes_itself
-            and slot.storage == "real"
-            and not item.flags & {"constant over dt"}
-            and (slot.per_sample or slot.owner in self.network.groups)
-            and (
-                not in_step
-                or (
-                    slot.owner in self.network.groups
-                    and slot in self.network.groups[slot.owner].slopes
-                )
-            )
-        ]
+        groups = self.network.groups
+        return self._checks(s for s in self.limits if s.per_sample or s.owner in groups)
+
+    def _keep_peaks(self) -> list[Op]:
+        """A reset would wipe out a runaway before anyone saw it."""
+        stage = self.stage
+        if not (stage.reset and stage.trials > stage.batch and stage.duration >= PEAK_STEPS):
+            return []
+        kept: list[Op] = []
+        for slot in self.integrated:
+            if slot.per_sample:
+                peak = peak_slot(slot)
+                kept.append(assign(peak, call("maximum", peak, call("abs", slot))))
+        return kept
 
     def _opening(self, context: Context) -> list[Op]:
         """What a step does before anything moves."""
@@ -207,17 +206,35 @@ class _Lowering:
         return [*renewals, *self._hold(), *observe]
 
     def _stepping(self, context: Context, steps: int, body: list[Op]) -> tuple[Op, ...]:
-        checks = [op for op in self._checks(in_step=True) if context.may_change(op.values[0])]  # type: ignore[arg-type]
-        return (*([When(tuple(checks), CHECK_EVERY, 1)] if steps > CHECK_EVERY else []), *body)
+        checks = self._checks(filter(context.may_change, self.integrated))
+        regular = [When(tuple(checks), CHECK_EVERY, 1)] if steps > CHECK_EVERY else []
+        return (*regular, *self.guards.around(tuple(body)))
+
+    def _check_chances(self, context: Context, steps: int, step: list[Op]) -> list[Op]:
+        """Before the thresholds are tested."""
+        changing = {TIME, *(target for op in step for target in op.writes)}
+        checks: list[Op] = []
+        for name, group in sorted(self.network.groups.items()):
+            if group.threshold is None:
+                continue
+            threshold = context.bound(group.threshold)
+            found = self.guards.chances(name, threshold)
+            is_steady = all(changing.isdisjoint(op.inputs) for op in found)
+            if found and is_steady and not self.is_interactive:
+                # This is due in the first of the steps.
+                found = [When(tuple(found), self.elapsed or steps, 1)]
+            checks += found
+        return checks
 
     def _run(self, context: Context, steps: int) -> Repeat:
-        body = [
+        moving = [
             *self._opening(context),
             self._emit(context, [part.every_step for part in self.network.parts.values()]),
             *recover(context),
             *advance(context, settling=False),
-            *spike(context, self.stage.spikes),
         ]
+        spiking = spike(context, self.stage.spikes)
+        body = [*moving, *self._check_chances(context, steps, moving + spiking), *spiking]
         return Repeat(self._stepping(context, steps, body), steps)
 
     def _settle(self, context: Context, step: stages.Settle) -> Repeat:

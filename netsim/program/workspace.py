@@ -11,6 +11,7 @@ from netsim.model.stages import Probe
 from netsim.model.terms import Slot
 from netsim.program import counters, ops
 from netsim.program.counters import multiples_below
+from netsim.program.lowering import peak_slot
 from netsim.program.ops import Program, each_op
 from netsim.program.state import State, bytes_of_state, named
 
@@ -79,7 +80,15 @@ class Workspace:
         self.buffers = {key: np.zeros(*layout) for key, layout in shapes.items()}
         self.settling = np.zeros((self.batch, counters.SETTLING), np.int64)
         self.fault = np.zeros(8, np.int64)
-        self.checked = {slot: number for number, slot in enumerate(self.network.stored, start=1)}
+        self.program = program
+        self.written = {
+            slot for block in program.blocks for slot in block.writes if isinstance(slot, Slot)
+        }
+        for peak in self.written.intersection(map(peak_slot, state.values)):
+            self.array(peak, self.instance.size(peak.owner))
+        checks = (op for op in each_op(program.blocks) if isinstance(op, ops.Check))
+        self.limits = {op.value: op.limit for op in checks if isinstance(op.value, Slot)}
+        self.checked = {slot: number for number, slot in enumerate(self.limits, start=1)}
 
     def array(self, slot: Slot, size: int) -> np.ndarray:
         """A slot's array; scratch slots get theirs on first use."""
@@ -89,6 +98,10 @@ class Workspace:
             require_memory(shape[0] * shape[1] * dtype.itemsize, "this stage", self.stage.place)
             self.values[slot] = aligned_zeros(shape, dtype)
         return self.values[slot]
+
+    def live(self, slot: Slot) -> np.ndarray:
+        """A slot's rows for the samples that this batch has."""
+        return self.values[slot][: self.counters[counters.COUNT]]
 
     def _widened(self, single: np.ndarray) -> np.ndarray:
         if self.batch == 1:

@@ -63,7 +63,7 @@ def _program(action: Action, network: Network, learn: bool, parameters: Values) 
         probes=(),
         spikes=tuple(name for name, it in network.groups.items() if it.spikes),
     )
-    whole = lower(network, stage, first=action.kind == "run")
+    whole = lower(network, stage, first=action.kind == "run", is_interactive=True)
     block = whole.trial[{"reset": 0, "run": 1, "emit": -1}[action.kind]]
     if action.kind == "emit":
         block = Block(tuple(it for it in block.body if not isinstance(it, ops.Begin | ops.Finish)))

@@ -1,7 +1,7 @@
 """Loading and running a network, as `netsim.load` and `netsim.run` offer it."""
 
 import numbers
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +11,9 @@ from netsim.errors import DivergedError, Place, SpecError
 from netsim.model.network import Network, build_network
 from netsim.program.lowering import lower
 from netsim.results import Result
+from netsim.running.endings import measured_result
 from netsim.running.folder import WORK, Folder, claimed
-from netsim.running.labelling import failed_result, finished_result
+from netsim.running.labelling import failed_result
 from netsim.running.outline import outline_of
 from netsim.running.progress import advancing
 from netsim.running.runner import MAX_THREADS, Runner, default_threads
@@ -88,13 +89,21 @@ def complete(runner: Runner, progress: bool) -> Result:
     except DivergedError as error:
         error.result = failed_result(runner, error)
         raise
-    return finished_result(runner)
+    return measured_result(runner)
 
 
-def complete_in(out: Folder | None, runner: Runner, progress: bool, figures: bool) -> Result:
+def complete_in(
+    out: Folder | None,
+    runner: Runner,
+    progress: bool,
+    figures: bool,
+    before_drawing: Callable[[Result], None] | None = None,
+) -> Result:
     if out is None:
         return complete(runner, progress)
     from netsim.running.keeping import Keeper
 
     with claimed(Path(out)):
-        return Keeper.begin(runner, Path(out), figures).complete(progress)
+        keeper = Keeper.begin(runner, Path(out), figures)
+        keeper.before_drawing = before_drawing
+        return keeper.complete(progress)

@@ -1,63 +1,114 @@
-"""Turns a blow-up into an error that names the variable and the time."""
+"""Notices a blow-up, and keeps the way back to a sound state from which to find its cause."""
 
+import math
 import time
+from collections.abc import Callable, Collection
 
 import numpy as np
 
-from netsim.equations.quantities import show_seconds
+from netsim.engines import Executor
 from netsim.errors import DivergedError
 from netsim.model.terms import Slot
 from netsim.program import counters
-from netsim.program.lowering import limit_of
+from netsim.program.limits import limits
+from netsim.program.state import State
 from netsim.program.workspace import Workspace
+from netsim.running.diagnosis import Diagnosis, size_of
+from netsim.running.replay import Backup, Move, clear_traces, find_scene
 
-# Looking through the weights may take this share of the time.
-WEIGHT_CHECK_SHARE = 0.005
+# Looking through the variables, and copying them, may take this share of the time.
+LOOK_SHARE = 0.005
+# A larger state is not copied, so its blow-up is named but not traced.
+MAX_BACKUP_BYTES = 256_000_000
 
 
 class Health:
-    def __init__(self) -> None:
+    """The engine checks what a reset would wipe. Weights are checked here, and less often."""
+
+    def __init__(self, state: State) -> None:
+        network = state.instance.network
+        self.limits = limits(network)
+        self.first_sizes = {slot: size_of(state.values[slot]) for slot in self.limits}
+        # An input may be infinite.
+        given = network.stored.keys() - self.limits.keys() - network.definitions.held.keys()
+        self._all_limits = self.limits | {s: math.inf for s in network.stored if s in given}
+        self._watched: list[Slot] = []
+        self._backup: Backup | None = None
+        self._moves: list[Move] = []
         self._next_look = 0.0
 
-    def require(self, workspace: Workspace, thorough: bool = False) -> None:
-        """The engine checks what a reset would wipe; the weights are checked here."""
-        fault, count = workspace.fault, workspace.counters
-        if fault[counters.FAULT_CHECK]:
-            slot = list(workspace.checked)[fault[counters.FAULT_CHECK] - 1]
-            found = [slot, *_blown_up_weights(workspace)]
-            raise _error(workspace, found, fault[counters.FAULT_SAMPLE], fault[counters.FAULT_STEP])
+    def watch(self, workspace: Workspace, slots: Collection[Slot]) -> None:
+        """Start afresh from this state, in which only these variables will change."""
         started = time.perf_counter()
-        if thorough or started >= self._next_look:
-            if found := _blown_up_weights(workspace):
-                raise _error(workspace, found, count[counters.SAMPLE], count[counters.STEP])
-            self._next_look = started + (time.perf_counter() - started) / WEIGHT_CHECK_SHARE
+        self._watched = [slot for slot in self.limits if slot in slots]
+        arrays = [workspace.values[slot] for slot in workspace.state.values if slot in slots]
+        arrays += [*workspace.delay_lines.values(), *workspace.spikes.values()]
+        arrays += [workspace.counters, workspace.settling]
+        self._backup, self._moves = None, []
+        if sum(array.nbytes for array in arrays) <= MAX_BACKUP_BYTES:
+            self._backup = Backup(arrays)
+        self._next_look = started + (time.perf_counter() - started) / LOOK_SHARE
+
+    def note(
+        self,
+        executor: Executor,
+        block: int | None,
+        count: int,
+        set_up: Callable[[], object] | None = None,
+    ) -> None:
+        """Call before each call to the engine; see `Move`."""
+        if self._backup:
+            before = executor.workspace.counters.copy()
+            self._moves.append(Move(executor, before, block, count, set_up))
+
+    def is_sound(self, workspace: Workspace, thorough: bool = False) -> bool:
+        if workspace.fault[counters.FAULT_CHECK]:
+            return False
+        started = time.perf_counter()
+        if started < self._next_look and not thorough:
+            return True
+        if not all(size_of(workspace.live(slot)) <= self.limits[slot] for slot in self._watched):
+            return False
+        if self._backup and started >= self._next_look:
+            self._backup.renew()
+            self._moves = []
+        if started >= self._next_look:
+            self._next_look = started + (time.perf_counter() - started) / LOOK_SHARE
+        return True
+
+    def error(self, workspace: Workspace) -> DivergedError:
+        """Explains what is wrong. The state goes back to just after the first bad step."""
+        error = Diagnosis(workspace, self._all_limits, self.first_sizes).as_found()
+        if self._backup:
+            found = Backup(self._backup.arrays)
+            if scene := find_scene(self._backup, self._moves, self._is_bad):
+                there = scene.executor.workspace
+                error = Diagnosis(there, self._all_limits, self.first_sizes).at(scene)
+            else:
+                found.restore()
+            for executor in {move.executor for move in self._moves}:
+                clear_traces(executor.workspace)
+            self._backup.renew()
+            self._moves = []
+        return error
+
+    def _is_bad(self, workspace: Workspace) -> bool:
+        if workspace.fault[counters.FAULT_CHECK]:
+            return True
+        for slot, limit in self._all_limits.items():
+            if slot in workspace.written and not size_of(workspace.live(slot)) <= limit:
+                return True
+        return has_recorded_nan(workspace)
 
 
-def _blown_up_weights(workspace: Workspace) -> list[Slot]:
-    network = workspace.network
-
-    def is_healthy(slot: Slot) -> bool:
-        values, limit = workspace.values[slot][0], limit_of(network, slot)
-        return bool(-limit <= np.min(values, initial=0) and np.max(values, initial=0) <= limit)
-
-    synaptic = (
-        s for s, it in network.stored.items() if s.owner in network.synapses and it.changes_itself
-    )
-    return [slot for slot in synaptic if not is_healthy(slot)]
-
-
-def _error(workspace: Workspace, slots: list[Slot], sample: int, step: int) -> DivergedError:
-    network, stage, dt = workspace.network, workspace.stage, workspace.network.dt.value
-    names = " and ".join(f"'{slot}'" for slot in list(dict.fromkeys(slots))[:3])
-    trial = f"trial {sample} of " if stage.trials > 1 else ""
-    remedies = [f"a smaller dt than {show_seconds(dt)}"] if stage.duration else []
-    if stage.learn and any(item.role == "learned" for item in network.stored.values()):
-        remedies.append("a lower learning rate")
-    return DivergedError(
-        network.stored[slots[0]].equation.place,
-        f"{names} blew up by t = {show_seconds(step * dt)}, in {trial}the stage '{stage.name}'",
-        f"Try {' or '.join(remedies)}. If that does not help, look"
-        " for a division by zero or for growth that nothing limits."
-        if remedies
-        else "Look for a division by zero, or for growth that nothing limits.",
-    )
+def has_recorded_nan(
+    workspace: Workspace, samples: int | None = None, steps: int | None = None
+) -> bool:
+    """In so many of the buffers' first samples and steps."""
+    for probe in workspace.stage.probes:
+        if (buffer := workspace.buffers.get(probe)) is not None:
+            rows = samples and counters.multiples_below(samples, probe.every_trials)
+            times = steps and counters.multiples_below(steps, probe.every_steps)
+            if np.isnan(buffer[:rows, : times or None].max(initial=0)):
+                return True
+    return False

@@ -6,7 +6,7 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from netsim.errors import DivergedError, Place, SpecError
@@ -16,8 +16,9 @@ from netsim.results import Result, open_result
 from netsim.results.writing import RESULTS_FILE, SPEC_FILE
 from netsim.running import tapes
 from netsim.running.checkpoints import Setup, fingerprints, write_checkpoint
+from netsim.running.endings import measured_result
 from netsim.running.folder import CHECKPOINT, WORK, reporting_write_faults, resume_command
-from netsim.running.labelling import failed_result, finished_result, spec_text, versions
+from netsim.running.labelling import failed_result, spec_text, versions
 from netsim.running.progress import advancing
 from netsim.running.recordings import bytes_of_recordings
 from netsim.running.runner import Runner
@@ -42,6 +43,7 @@ class Keeper:
         self._began = time.monotonic()
         self._due = self._began + SHORTEST_PAUSE
         self._is_saved = True
+        self.before_drawing: Callable[[Result], None] | None = None
 
     @classmethod
     def begin(cls, runner: Runner, folder: Path, figures: bool) -> "Keeper":
@@ -89,7 +91,10 @@ class Keeper:
         result = None
         if not signals.received:
             with signals.breaking_off():
-                result = self._publish(finished_result(self.runner, self.spec))
+                measured = measured_result(self.runner, self.spec)
+                if self.before_drawing:
+                    self.before_drawing(measured)
+                result = self._publish(measured)
         return result
 
     def _advance(self, signals: HeldSignals, progress: bool) -> None:
@@ -116,6 +121,8 @@ class Keeper:
         if self._is_saved:
             return
         started = time.monotonic()
+        notes = dict.fromkeys([*self.setup.notes, *self.runner.runaways_so_far()])
+        self.setup = self.setup.model_copy(update={"notes": list(notes)})
         write_checkpoint(self.folder / CHECKPOINT, self.setup, self.runner)
         self._is_saved, now = True, time.monotonic()
         pause = min(max(PAUSE_SHARE * (now - self._began), SHORTEST_PAUSE), LONGEST_PAUSE)

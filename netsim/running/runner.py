@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -24,11 +24,12 @@ from netsim.program.lowering import lower
 from netsim.program.ops import Program, Repeat
 from netsim.program.state import State
 from netsim.program.workspace import Workspace
-from netsim.running.health import Health
+from netsim.running.health import Health, has_recorded_nan
 from netsim.running.order import sample_order
 from netsim.running.origin import Origin
 from netsim.running.pacing import CHUNK_SECONDS, Pace, choose_pace
 from netsim.running.recordings import Recordings, bytes_of_recordings
+from netsim.running.runaways import Runaways, batches_in
 from netsim.running.snapshots import Snapshots
 
 MAX_THREADS = 256
@@ -106,9 +107,13 @@ class Runner:
         self.position = Position()
         self.notes = list(self.origin.notes)
         """What the user must know about this run."""
-        self._health = Health()
+        self._health = Health(self.state)
+        stages = [self.stage_of(visit) for visit in self.visits]
+        self.runaways = Runaways(network, stages, self._health.first_sizes, self.notes)
+        self.snapshots.arrays["sizes"] = self.runaways.sizes
         self._executors: dict[Stage, Executor] = {}
         self._order = np.zeros(0, np.int64)
+        self._has_recorded_nan = False
         self._batches, self._steps, self._is_fed = 1, FIRST_STEPS, False
 
     def stage_of(self, visit: Visit) -> Stage:
@@ -176,15 +181,33 @@ class Runner:
         else:
             self._part_of_trial(visit, executor)
         done = counters.first_sample(count, count[counters.BATCH]) == workspace.stage.trials
-        try:
-            self._health.require(workspace, thorough=done)
-        except DivergedError:
-            workspace.leave()
-            self.recordings.cut_short()
-            raise
+        if self._has_recorded_nan or not self._health.is_sound(workspace, thorough=done):
+            raise self._failure(visit, workspace)
         self.snapshots.take(self.position, workspace)
+        if not self.position.is_in_trial:
+            self.runaways.look(self.position.visit, workspace)
         if done:
+            self.runaways.judge(self.position.visit, workspace)
             self._end(visit, executor)
+
+    def _failure(self, visit: Visit, workspace: Workspace) -> DivergedError:
+        """The state and the recordings end at the first bad step."""
+        self._health.first_sizes = self.runaways.first_sizes
+        error, count = self._health.error(workspace), workspace.counters
+        # Spikes that are on the tape cannot be taken back, so their axes stay as they are.
+        if not (workspace.stage.spikes or workspace.fault[counters.FAULT_CHECK]):
+            first, step = int(count[counters.SAMPLE]), int(count[counters.TRIAL_STEP])
+            samples = range(first, first + int(count[counters.COUNT]))
+            self.recordings.collect(visit, workspace, samples, range(step, step), last=False)
+        workspace.leave()
+        self.recordings.cut_short()
+        return error
+
+    def runaways_so_far(self) -> list[str]:
+        """The notes on them, which a checkpoint must carry."""
+        if self.position.block:
+            self.runaways.look_at_peaks(self.executor().workspace)
+        return self.runaways.notes
 
     def _takes_whole_trials(self) -> bool:
         is_short = self.paces[self.program.stage].whole_trials
@@ -196,6 +219,7 @@ class Runner:
         if stage.data:
             self._order = sample_order(stage, self.seed, visit.repeat)
         executor.prepare()
+        self._health.watch(executor.workspace, executor.workspace.written)
         self._batches, self._steps, self._is_fed = 1, FIRST_STEPS, False
 
     def _start(self, visit: Visit, executor: Executor) -> None:
@@ -208,7 +232,9 @@ class Runner:
         )
         self.take_up(visit, executor)
         if self.position.visit == 0:
+            self._health.note(executor, 0, 1)
             executor.run_block(0)
+        self.runaways.look(self.position.visit, executor.workspace)
         self.position.block = 1
 
     def _feed(self, workspace: Workspace, batches: int) -> range:
@@ -225,15 +251,24 @@ class Runner:
                 buffer[: len(samples)] = taken.reshape(-1, *buffer.shape[1:])
         return samples
 
+    def _refeed(self, workspace: Workspace) -> None:
+        """For a trial that may be under way."""
+        self._feed(workspace, 1)
+        workspace.counters[counters.CHUNK_STEP] = workspace.counters[counters.TRIAL_STEP]
+
     def _whole_trials(self, visit: Visit, executor: Executor) -> None:
         workspace, started = executor.workspace, time.perf_counter()
         stage = workspace.stage
-        epochs, rest = divmod(stage.trials, stage.epoch or stage.trials)
-        total = epochs * -(-(stage.epoch or stage.trials) // stage.batch) + -(-rest // stage.batch)
-        left = total - int(workspace.counters[counters.BATCH])
-        batches = min(self._batches, left, self.snapshots.batches_ahead(self.position))
+        batches = min(
+            self._batches,
+            batches_in(stage) - int(workspace.counters[counters.BATCH]),
+            self.snapshots.batches_ahead(self.position),
+            self.runaways.batches_ahead(self.position.visit, workspace),
+        )
+        self._health.note(executor, None, batches, partial(self._feed, workspace, batches))
         samples = self._feed(workspace, batches)
         executor.run_batches(batches)
+        self._has_recorded_nan = has_recorded_nan(workspace, len(samples))
         self.recordings.collect(visit, workspace, samples, range(stage.duration), last=True)
         self._batches = _next_size(batches, self._batches, started, workspace.capacity.batches)
 
@@ -254,7 +289,9 @@ class Runner:
             min(steps, self._steps) if workspace.batch == 1 else steps,
             time.perf_counter(),
         )
+        self._health.note(executor, position.block, steps or 1, partial(self._refeed, workspace))
         (executor.go_on if goes_on else executor.run_block)(position.block, steps or 1)
+        self._has_recorded_nan = has_recorded_nan(workspace, len(samples), steps)
         if steps:
             self._steps = _next_size(steps, self._steps, started, workspace.capacity.steps)
         last = position.block == len(program.trial)

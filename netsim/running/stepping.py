@@ -1,6 +1,7 @@
 """`netsim.Simulation`: a network that Python steps, reads and sets."""
 
 import functools
+import math
 import numbers
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
@@ -32,6 +33,8 @@ from netsim.spec.loading import Source, load_spec
 from netsim.spec.schema import StageSpec
 
 MAX_KEPT_EXECUTORS = 32
+# After so many steps, a look through all the variables costs little in comparison.
+THOROUGH_STEPS = 100
 _RUN, _RESET = Action("run"), Action("reset")
 
 
@@ -63,7 +66,7 @@ class Simulation:
         if origin and origin.hand_over:
             origin.hand_over(self._state)
         self._variables = {str(item): item for item in network.variables()}
-        self._settings, self._health = Settings(network.definitions), Health()
+        self._settings, self._health = Settings(network.definitions), Health(self._state)
         self._changes: Changes = {}
         self._parameters: Values = {}
         self._executors: dict[tuple[Any, ...], Executor] = {}
@@ -102,7 +105,28 @@ class Simulation:
         )
         count[counters.EPOCH] = count[counters.TRIALS] = ENDLESS
         executor.run_block(PRIME)
+        self._last = executor
+        self._watch()
         self._prepared = None
+
+    def _watch(self) -> None:
+        stored, groups = self.network.stored, self.network.groups
+        watched = {
+            slot for slot, item in stored.items() if item.changes_itself or slot.owner in groups
+        }
+        self._health.watch(self._last.workspace, watched)
+
+    def _carry_out(self, executor: Executor, block: int, steps: int = 1) -> None:
+        self._last = executor
+        self._health.note(executor, block, steps)
+        executor.run_block(block, steps)
+
+    def _require_health(self, executor: Executor, thorough: bool = False) -> None:
+        if not self._health.is_sound(executor.workspace, thorough):
+            self._prepared, key = None, self._state.counters[counters.KEY]
+            error = self._health.error(executor.workspace)
+            self._state.counters[counters.KEY] = key
+            raise error
 
     @property
     def learn(self) -> bool:
@@ -139,12 +163,12 @@ class Simulation:
         workspace, self._spikes = executor.workspace, {}
         most = workspace.capacity.steps
         for done in range(0, steps, most):
-            executor.run_block(ACT, min(most, steps - done))
+            self._carry_out(executor, ACT, min(most, steps - done))
             for group in workspace.stage.spikes:
                 log = workspace.buffers["spikes", group][0]
                 self._spikes.setdefault(group, []).append(log[1 : 1 + log[0, 0]].copy())
                 log[0, 0] = 0
-            self._health.require(workspace)
+            self._require_health(executor, thorough=steps >= THOROUGH_STEPS)
 
     def emit(self, event: str) -> None:
         """Run the handlers of an event, in no time."""
@@ -158,10 +182,10 @@ class Simulation:
         key, self._events = count[counters.KEY], self._events + 1
         count[counters.KEY] ^= self._events
         try:
-            executor.run_block(ACT)
+            self._carry_out(executor, ACT)
         finally:
             count[counters.KEY] = key
-        self._health.require(executor.workspace)
+        self._require_health(executor)
 
     def reset(self) -> None:
         """Start a new trial: `t` and all that is transient go back, and what was learned stays."""
@@ -169,7 +193,7 @@ class Simulation:
         executor, count = self._executor(_RESET), self._state.counters
         count[counters.BATCH] += 1
         count[counters.UPDATES] += self.learn
-        executor.run_block(ACT)
+        self._carry_out(executor, ACT)
         count[counters.CHUNK_SAMPLE] = count[counters.SAMPLE]  # The spike buffers hold one trial.
         self._spikes = {}
 
@@ -200,6 +224,7 @@ class Simulation:
     def state(self) -> Variables:
         """A labelled copy of every variable, like a result's `state`."""
         self._catch_up()
+        self._require_health(self._last, thorough=True)
         arrays = final_state(self._state.instance, self._state.observer(self._parameters)).stored
         return Variables({name: it.copy() for name, it in arrays.items()})
 
@@ -209,6 +234,8 @@ class Simulation:
             values = self._state.values[item.slot][0].copy()
         else:
             values = self._state.observer(self._parameters).read(item).copy()
+        if len(values) and math.isnan(values[values.argmax()]):
+            self._require_health(self._last, thorough=True)
         if item.owner in self.network.groups:
             return values
         if (wiring := self._state.instance.wiring(item.owner)).is_full:
@@ -219,7 +246,20 @@ class Simulation:
         if (item := self._find(name)).slot is None or "constant over dt" in item.flags:
             cause = f"'{name}' is worked out from other values, so it cannot be set"
             raise SpecError(None, cause, "Set what it depends on.")
-        self._state.values[item.slot][0] = stored_form(self._state.instance, item, value)
+        target, given = (
+            self._state.values[item.slot][0],
+            stored_form(self._state.instance, item, value),
+        )
+        if item.owner in self.network.groups:
+            target[:] = given
+            self._health.note(
+                self._last, None, 0, functools.partial(np.copyto, target, target.copy())
+            )
+        else:
+            # Weights are too many to keep for a replay, so the way back starts after them.
+            self._require_health(self._last, thorough=True)
+            target[:] = given
+            self._watch()
         if self._prepared and self._prepared.is_prepared_from(item.slot):
             self._prepared = None
 
@@ -234,7 +274,7 @@ class Simulation:
     def _catch_up(self) -> None:
         """Event-driven variables stand still between spikes."""
         if any(synapses.catch_up for synapses in self.network.synapses.values()):
-            self._executor(_RUN).run_block(CATCH_UP)
+            self._carry_out(self._executor(_RUN), CATCH_UP)
 
     def _executor(self, action: Action) -> Executor:
         key = (action, self._learn, *self._parameters.items())

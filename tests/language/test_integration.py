@@ -73,7 +73,7 @@ def test_exact_solves_any_coupled_linear_system(rates, engine):
     ("slope", "start"), [("x**2 / ms", 1), ("log(x - 2) / ms", 1), ("-3 * x / dt", 1)]
 )
 def test_a_blow_up_is_never_a_result(slope, start, engine):
-    with pytest.raises(netsim.DivergedError, match=r"'a.x' blew up by t = .* smaller dt"):
+    with pytest.raises(netsim.DivergedError, match=r"'a.x' blew up at t = "):
         run(cell(f"dx/dt = {slope} : 1", "20 ms", initial={"x": start}), engine)
 
 

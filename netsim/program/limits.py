@@ -1,0 +1,84 @@
+"""The size at which each variable has blown up."""
+
+import math
+from collections.abc import Collection, Iterator
+
+import numpy as np
+
+from netsim.equations.tree import Call, Expr, Num, Param
+from netsim.model import stages
+from netsim.model.network import Network
+from netsim.model.parts import Group, Line, Part, Synapses
+from netsim.model.statements import new_value
+from netsim.model.terms import At, Slot
+
+# No quantity in SI units comes near this, and single precision still holds it.
+BLOW_UP = 1e30
+_KEEPS_INFINITY = ("neg", "+", "-", "*")
+
+
+def statements_of(part: Part) -> Iterator[Line]:
+    """Those of all its handlers."""
+    handlers = [*part.events.values(), part.every_step]
+    if isinstance(part, Group):
+        handlers.append(part.reset)
+    if isinstance(part, Synapses):
+        handlers += [*part.pathways.values(), part.catch_up]
+    for handler in handlers:
+        yield from handler
+
+
+def limits(network: Network) -> dict[Slot, float]:
+    """For each variable that an equation or a statement changes. A marker may be infinite."""
+    markers = _markers(network)
+    found = {}
+    for slot, item in network.stored.items():
+        is_bookkeeping = item.var in network.definitions.declared.bookkeeping
+        is_worked_out = "constant over dt" in item.flags
+        if item.changes_itself and not (is_bookkeeping or is_worked_out or item.type == "boolean"):
+            found[slot] = math.inf if slot in markers else BLOW_UP
+    return found
+
+
+def _markers(network: Network) -> set[Slot]:
+    """The variables that are given `inf` on purpose, directly or from another marker."""
+    given: list[tuple[Slot, Expr]] = list(network.definitions.held.items())
+    markers: set[Slot] = set()
+    for part in network.parts.values():
+        given += [(line.slot, new_value(line)) for line in statements_of(part)]
+        for slot, start in part.initial.items():
+            if isinstance(start, Expr):
+                given.append((slot, start))
+            elif slot not in part.slopes and np.isinf(start).any():
+                markers.add(slot)
+    for plan in network.plans.values():
+        for step in plan.variants[0].steps:
+            if isinstance(step, stages.Present):
+                given += step.values.items()
+    integrated = {slot for part in network.parts.values() for slot in part.slopes}
+    given = [(slot, value) for slot, value in given if slot not in integrated]
+    while more := {slot for slot, value in given if _is_marked(value, markers)} - markers:
+        markers |= more
+    return markers
+
+
+def _is_marked(value: Expr, markers: Collection[Slot]) -> bool:
+    marked: set[Expr] = set()
+    for node in value.nodes:
+        match node:
+            case Num(number) | Param(_, number):
+                is_marked = math.isinf(number)
+            case Call("where", (_, yes, no)):
+                is_marked = yes in marked or no in marked
+            case Call("maximum" | "minimum", arguments):
+                # An infinite parameter here is a bound that has been lifted.
+                is_marked = any(a in marked and not isinstance(a, Param) for a in arguments)
+            case Call(function, arguments) if function in _KEEPS_INFINITY:
+                is_marked = not marked.isdisjoint(arguments)
+            case At(term):
+                is_marked = term in marked
+            case _:
+                is_marked = node in markers
+        if is_marked:
+            marked.add(node)
+    return value in marked

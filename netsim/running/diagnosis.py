@@ -1,0 +1,182 @@
+"""Turns the step in which a run went bad into an error."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from netsim.equations.quantities import show_seconds
+from netsim.errors import DivergedError
+from netsim.model.terms import Slot
+from netsim.program import counters
+from netsim.program.guards import is_chance, is_guard
+from netsim.program.limits import BLOW_UP
+from netsim.program.ops import Repeat
+from netsim.program.workspace import Workspace
+from netsim.running import advice
+from netsim.running.influence import Influence
+from netsim.running.modes import Mode, leading_mode, slopes_in
+from netsim.running.moment import Moment
+from netsim.running.replay import Scene
+from netsim.running.walkthrough import Finding, Source, Walkthrough
+
+# When only a batch's mean shows the fault, NumPy goes through samples up to so many values.
+MAX_SEARCHED_VALUES = 3e7
+
+
+def size_of(values: np.ndarray) -> float:
+    """The largest absolute value; NaN if there is one."""
+    return float(np.maximum(values.max(initial=0), -float(values.min(initial=0))))
+
+
+def grown_by_learning(
+    workspace: Workspace, influence: Influence, slot: Slot, first_sizes: Mapping[Slot, float]
+) -> list[Slot]:
+    """The learned variables that bear on one, and are over twice their first size."""
+    behind = influence.behind(slot)
+    return [
+        other
+        for other in sorted(first_sizes, key=lambda other: other is not slot)
+        if other in behind and other in workspace.written
+        if workspace.network.stored[other].role == "learned"
+        if not size_of(workspace.values[other]) <= 2 * first_sizes[other]
+    ]
+
+
+class Diagnosis:
+    def __init__(
+        self, workspace: Workspace, limits: Mapping[Slot, float], first_sizes: Mapping[Slot, float]
+    ) -> None:
+        self.workspace, self.network = workspace, workspace.network
+        self.limits, self.first_sizes = {**workspace.limits, **limits}, first_sizes
+
+    def at(self, scene: Scene) -> DivergedError:
+        """It leaves the workspace as it is just after the bad step."""
+        workspace = self.workspace
+        scene.go_to(1)
+        symptom = self.symptom()
+        spikes = {group: ring.copy() for group, ring in workspace.spikes.items()}
+        first = int(workspace.counters[counters.SAMPLE])
+        rows = self._suspect_rows()
+        scene.go_to(0)
+        block = workspace.program.blocks[scene.block]
+        finding = None
+        for row in rows:
+            moment = Moment(workspace, row)
+            finding = Walkthrough(moment, self.limits, spikes).first_fault(block.body)
+            if finding:
+                break
+        finding = finding or symptom
+        if not finding.slot.per_sample and finding.source is None:
+            finding = replace(finding, sample=first)  # The whole batch moved it.
+        step = int(moment.counters[counters.STEP])
+        if isinstance(block, Repeat) and not (finding.source or is_chance(finding.slot)):
+            step += 1
+        slopes = slopes_in(workspace, scene.block)
+        modes = (
+            leading_mode(Moment(workspace, finding.sample - first), slopes)
+            for _ in scene.earlier_states()
+        )
+        mode = next(filter(None, modes), None) if slopes else None
+        scene.go_to(1)
+        return self._error(finding, f"at {self._when(finding.sample, step)}", mode)
+
+    def as_found(self) -> DivergedError:
+        """Where there is no way back to the bad step."""
+        finding, fault = self.symptom(), self.workspace.fault
+        step = self.workspace.counters[counters.STEP]
+        step = fault[counters.FAULT_STEP] if fault[counters.FAULT_CHECK] else step
+        return self._error(finding, f"by {self._when(finding.sample, int(step))}", None)
+
+    def symptom(self) -> Finding:
+        """What is wrong with the workspace as it stands."""
+        workspace, fault = self.workspace, self.workspace.fault
+        first = int(workspace.counters[counters.SAMPLE])
+        if fault[counters.FAULT_CHECK]:
+            slot = list(workspace.checked)[fault[counters.FAULT_CHECK] - 1]
+            value = size_of(workspace.values[slot]) if slot in workspace.values else np.nan
+            return Finding(slot, value, int(fault[counters.FAULT_SAMPLE]), None)
+        for slot, limit in self.limits.items():
+            rows = workspace.live(slot) if slot in self.network.stored else ()
+            for row, values in enumerate(rows):
+                if not size_of(values) <= limit:
+                    return Finding(slot, size_of(values), first + row, None)
+        for probe in workspace.stage.probes:
+            if probe in workspace.buffers and np.isnan(workspace.buffers[probe]).any():
+                recorded = Slot(probe.variable.owner, probe.variable.var.name, True, "real")
+                return Finding(recorded, np.nan, first, None, is_recording=True)
+        raise AssertionError("nothing is wrong")
+
+    def _suspect_rows(self) -> list[int]:
+        workspace, symptom = self.workspace, self.symptom()
+        if symptom.slot.per_sample and not symptom.is_recording:
+            return [symptom.sample - int(workspace.counters[counters.SAMPLE])]
+        if np.isfinite(symptom.value) and not is_chance(symptom.slot):
+            return [0]
+        width = sum(map(workspace.instance.size, self.network.parts))
+        affordable = max(int(MAX_SEARCHED_VALUES / (width + 1000)), 1)
+        return list(range(min(workspace.counters[counters.COUNT], affordable)))
+
+    def _when(self, sample: int, step: int) -> str:
+        stage = self.workspace.stage
+        trial = f"trial {sample} of " if stage.trials > 1 else ""
+        return (
+            f"t = {show_seconds(step * self.network.dt.value)}, in {trial}the stage '{stage.name}'"
+        )
+
+    def _error(self, finding: Finding, when: str, mode: Mode | None) -> DivergedError:
+        network, slot = self.network, finding.slot
+        if finding.source:
+            return self._bad_operation(finding, finding.source, when, mode)
+        if is_chance(slot):
+            return self._too_likely(finding, when)
+        culprit = advice.variable_culprit(network, slot.owner, slot.name)
+        way_out = self._against_growth(slot, mode)
+        words = f"it grew past {BLOW_UP:.0e}"
+        if np.isnan(finding.value):
+            words = "it reads not-a-number" if is_guard(slot) else "it is not a number"
+            way_out = "Look for 0/0, or the root or log of a negative."
+            if network.dtype != np.float64:
+                way_out += " Or try `precision: double`, as a value may be too small for single."
+        return DivergedError(culprit.place, f"{culprit.name} blew up {when}: {words}", way_out)
+
+    def _bad_operation(
+        self, finding: Finding, source: Source, when: str, mode: Mode | None
+    ) -> DivergedError:
+        network = self.network
+        culprit = advice.culprit_of(network, source, finding.slot)
+        operation = advice.operation_of(network, source)
+        cause = f"{culprit.name} blew up {when}: {self._element(source)}{operation.words}"
+        if finding.slot in network.stored and culprit.name != f"'{finding.slot}'":
+            cause += f", and that reaches '{finding.slot}'"
+        way_out = operation.way_out or self._against_growth(finding.slot, mode)
+        if operation.way_out and mode and mode.overshoots:
+            way_out = f"The steps overshoot. {advice.smaller_step(network)}."
+        return DivergedError(culprit.place, cause, way_out)
+
+    def _element(self, source: Source) -> str:
+        instance, element = self.workspace.instance, source.element
+        if instance.size(source.owner) == 1:
+            return ""
+        if source.owner in self.network.groups:
+            return f"for neuron {element}, "
+        pairs = instance.wiring(source.owner).pairs(element, element + 1)
+        return f"for the synapse of '{source.owner}' from {pairs['pre'][0]} to {pairs['post'][0]}, "
+
+    def _against_growth(self, slot: Slot, mode: Mode | None) -> str:
+        influence = Influence(self.network)
+        learned = grown_by_learning(self.workspace, influence, slot, self.first_sizes)
+        return advice.against_growth(self.network, mode, learned)
+
+    def _too_likely(self, finding: Finding, when: str) -> DivergedError:
+        group, dt = finding.slot.owner, self.network.dt.value
+        place = self.network.groups[group].place
+        cause = (
+            f"'{group}' should fire at {finding.value / dt:.6g} Hz {when}, but with "
+            f"dt = {show_seconds(dt)} a neuron fires at most at {1 / dt:.6g} Hz"
+        )
+        way_out = (
+            f"Make dt at most {show_seconds(dt / finding.value)}, or lower the rate. If it is "
+            "meant to saturate, compare rand() with 1 - exp(-rate * dt)."
+        )
+        return DivergedError(place, cause, way_out)

@@ -1,0 +1,145 @@
+"""Goes back to a sound state, and repeats what followed in ever finer pieces up to a fault."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from netsim.engines import Executor
+from netsim.model.stages import Probe
+from netsim.program import counters
+from netsim.program.ops import Repeat
+from netsim.program.workspace import Workspace
+
+
+class Move(NamedTuple):
+    """One call to an engine."""
+
+    executor: Executor
+    counters: np.ndarray
+    """As they stood before it."""
+    block: int | None
+    """None for whole batches."""
+    count: int
+    """Of batches or steps."""
+    set_up: Callable[[], object] | None = None
+    """Puts in place what came from outside: data, or a value that the user set."""
+
+
+class Backup:
+    def __init__(self, arrays: Iterable[np.ndarray]) -> None:
+        self.arrays = list(arrays)
+        self._copies = [array.copy() for array in self.arrays]
+
+    def renew(self) -> None:
+        for array, copy in zip(self.arrays, self._copies, strict=True):
+            copy[...] = array
+
+    def restore(self) -> None:
+        for array, copy in zip(self.arrays, self._copies, strict=True):
+            array[...] = copy
+
+
+@dataclass
+class Scene:
+    """The step, or the block outside of time, in which a run went bad."""
+
+    executor: Executor
+    block: int
+    steps: int
+    """How many sound steps of the block lie between `start` and the bad one."""
+    start: Backup
+
+    def go_to(self, offset: int) -> None:
+        """0 is just before the bad step, 1 just after it, and -1 a step earlier."""
+        self.start.restore()
+        _run(self.executor, self.block, self.steps + offset)
+
+    def earlier_states(self) -> Iterator[None]:
+        """Visits some, the latest first."""
+        for back in (0, 1, 2, 4, 8):
+            if back <= self.steps:
+                self.go_to(-back)
+                yield
+
+
+def find_scene(
+    backup: Backup, moves: Sequence[Move], is_bad: Callable[[Workspace], bool]
+) -> Scene | None:
+    """None if the fault does not come again, as when it hangs on the last bit of a rounding."""
+    backup.restore()
+
+    def goes_bad(executor: Executor, block: int | None, count: int) -> bool:
+        _run(executor, block, count)
+        return is_bad(executor.workspace)
+
+    def moves_go_bad(first: int, stop: int) -> bool:
+        for move in moves[first:stop]:
+            _set_up(move)
+            _run(move.executor, move.block, move.count)
+            if is_bad(move.executor.workspace):
+                return True
+        return False
+
+    number = _count_sound(len(moves), moves_go_bad, backup)
+    if number == len(moves) or not moves[number].count:
+        return None
+    move = moves[number]
+    executor = move.executor
+    _set_up(move)
+    pieces = [(move.block, move.count)]
+    if move.block is None:
+        _count_sound(move.count, lambda a, b: goes_bad(executor, None, b - a), backup)
+        blocks = enumerate(executor.program.trial, start=1)
+        pieces = [(n, block.steps if isinstance(block, Repeat) else 1) for n, block in blocks]
+    for block, count in pieces:
+        assert block is not None
+        start = Backup(backup.arrays)
+        steps = _count_sound(count, lambda a, b, n=block: goes_bad(executor, n, b - a), backup)  # type: ignore[misc]
+        if steps < count:
+            return Scene(executor, block, steps, start)
+    return None
+
+
+def _count_sound(count: int, go_bad: Callable[[int, int], bool], backup: Backup) -> int:
+    """How many of the next pieces are sound. It leaves the state as it is after them."""
+    backup.renew()
+    sound, most = 0, count
+    while sound < most:
+        stop = (sound + most + 1) // 2
+        if go_bad(sound, stop):
+            backup.restore()
+            most = stop - 1
+        else:
+            backup.renew()
+            sound = stop
+    return sound
+
+
+def _set_up(move: Move) -> None:
+    move.executor.workspace.counters[:] = move.counters
+    if move.set_up:
+        move.set_up()
+
+
+def _run(executor: Executor, block: int | None, count: int) -> None:
+    clear_traces(executor.workspace)
+    executor.prepare()
+    if count and block is None:
+        executor.run_batches(count)
+    elif count and block is not None:
+        executor.run_block(block, count)
+
+
+def clear_traces(workspace: Workspace) -> None:
+    """Of earlier calls, outside the state."""
+    workspace.fault[: counters.FAULT_STEP + 1] = 0
+    for key, buffer in workspace.buffers.items():
+        if isinstance(key, Probe):
+            buffer[...] = 0
+        elif key[0] == "spikes":
+            buffer[:, 0, 0] = 0
+    for slot in workspace.written:
+        if slot in workspace.values and slot not in workspace.state.values:
+            workspace.values[slot][...] = 0
