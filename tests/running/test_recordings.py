@@ -69,9 +69,9 @@ def test_axes_end_where_a_sweep_or_a_long_trial_diverged(tmp_path):
     trace = failed(written(tmp_path, swept), out=tmp_path / "a")["grow"].trace["cell.v"]
     assert trace["boost"].values.tolist() == [0, 1]
     assert (trace[0] == 1).all() and trace[1, :4].notnull().all() and trace[1, 5:].isnull().all()
-    endless = GROWING.replace("[0.1,", "[9,").replace("100 ms", "1000 s")
+    endless = GROWING.replace("[0.1,", "[10,").replace("100 ms", "1000 s")
     trace = failed(written(tmp_path, endless), out=tmp_path / "b")["grow"].trace["cell.v"]
-    np.testing.assert_allclose(trace.values, 10.0 ** np.arange(32).reshape(1, 32, 1))
+    np.testing.assert_allclose(trace.values, 11.0 ** np.arange(29).reshape(1, 29, 1))
 
 
 def test_the_command_line_saves_a_diverged_run_with_figures(tmp_path, capsys):
