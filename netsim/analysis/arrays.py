@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from functools import reduce
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,15 @@ from netsim.results.units import powers
 from netsim.results.variables import MAX_DENSE_VALUES, shape_along, shape_key
 
 Array = xr.DataArray
-# Variables can be recorded at different cadences, so along these axes coordinates are matched.
-MATCHED_AXES = ("repeat", "trial", "time")
+AXES = (
+    *("repeat", "trial", "time", "neuron", "target", "source", "synapse", "sample"),
+    *("row", "col", "channel", "component", "frequency", "lag", "label", "pair", "item"),
+)
+# Cadences and the classes present may differ, so along these axes coordinates are matched.
+MATCHED_AXES = ("repeat", "trial", "time", "label")
+# Attributes that live only while measuring. A trial axis says which samples it stands for, and
+# the result of argmax() says along which axis it holds coordinates.
+SAMPLES, COORDINATE_OF = "_samples", "_coordinate_of"
 # Larger arrays stay in single precision, to spare memory.
 MAX_WIDENED_VALUES = 20_000_000
 
@@ -73,19 +81,59 @@ def aligned(arrays: Sequence[Array]) -> list[Array]:
 
 def _match(arrays: list[Array], axis: Any) -> list[Array]:
     labelled = [array for array in arrays if axis in array.coords]
-    if axis in MATCHED_AXES and len(labelled) == len(arrays):
-        if all(array.indexes[axis].equals(arrays[0].indexes[axis]) for array in arrays):
+    _require_same_samples([array[axis] for array in labelled])
+    if len(labelled) == len(arrays):
+        lines = [array[axis].values for array in arrays]
+        is_alike = all(np.array_equal(line, lines[0]) for line in lines)
+        if axis in MATCHED_AXES and is_alike:
             return arrays
-        shared = reduce(np.intersect1d, (array[axis].values for array in arrays))
-        if not shared.size:
-            raise SpecError(None, f"These arrays have no {axis} in common")
-        return [array.sel({axis: shared}) for array in arrays]
+        if axis in MATCHED_AXES:
+            if not (shared := reduce(np.intersect1d, lines)).size:
+                raise SpecError(None, f"These arrays have no {axis} in common")
+            return [
+                selected(array, axis, array.indexes[axis].get_indexer(shared)) for array in arrays
+            ]
+        # Two stages may sweep the same values in different orders.
+        is_reordered = all(np.array_equal(np.sort(line), np.unique(lines[0])) for line in lines)
+        if axis not in AXES and is_reordered and not is_alike:
+            return [array.sel({axis: lines[0]}) for array in arrays]
     if len(sizes := {array.sizes[axis] for array in arrays}) > 1:
         cause = f"These arrays have {' and '.join(map(str, sorted(sizes)))} values along '{axis}'"
         raise SpecError(None, cause, "Select with at(), or give one axis a new name with rename().")
     if not labelled:
         return arrays
     return [array.assign_coords({axis: labelled[0][axis].variable}) for array in arrays]
+
+
+def _require_same_samples(lines: list[Array]) -> None:
+    orders = dict.fromkeys(line.attrs[SAMPLES] for line in lines if SAMPLES in line.attrs)
+    for (data, one), (other_data, other) in combinations(orders, 2):
+        if data == other_data:
+            raise SpecError(
+                None,
+                f"These arrays' trials are not of the same samples: {one}, and {other}",
+                "Name one stage throughout, reduce over trial first, or present the data in one "
+                "order. To pair trials all the same, rename() the axis in both.",
+            )
+
+
+def with_samples(array: Array, samples: tuple[str, str] | None) -> Array:
+    """Says which data set the trials show and in what order; None takes that back."""
+    lines = {}
+    for name, line in array.coords.items():
+        if SAMPLES in line.attrs or (samples and name == "trial"):
+            attrs = {key: value for key, value in line.attrs.items() if key != SAMPLES}
+            lines[name] = line.dims, line.values, attrs | ({SAMPLES: samples} if samples else {})
+    return array.assign_coords(lines)
+
+
+def selected(array: Array, axis: Any, positions: Any) -> Array:
+    """Some positions along an axis. The names of classes follow their labels."""
+    part = array.isel({axis: positions}, drop=True)
+    if axis in part.dims and "classes" in array[axis].attrs:
+        names = np.atleast_1d(array[axis].attrs["classes"])[positions].tolist()
+        part = part.assign_coords({axis: part[axis].assign_attrs(classes=tuple(names)).variable})
+    return part
 
 
 def check_broadcast(*arrays: Array) -> None:

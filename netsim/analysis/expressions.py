@@ -59,7 +59,7 @@ def _bind(node: ast.expr, scope: Scope) -> Bound:
             return _apply(_OPERATORS[type(op)], [_bind(operand, scope)], scope)
         case ast.BoolOp(op, values):
             return _apply(_OPERATORS[type(op)], [_bind(value, scope) for value in values], scope)
-        case ast.Compare(left, ops, others) if all(type(op) in _OPERATORS for op in ops):
+        case ast.Compare(left, ops, others) if {*map(type, ops)} <= elementwise.COMPARISONS.keys():
             return _bind_comparison(ops, [_bind(side, scope) for side in (left, *others)], scope)
         case ast.List(items) if items:
             return _apply(elementwise.listed, [_bind(item, scope) for item in items], scope)
@@ -75,9 +75,11 @@ def _apply(function: Function, arguments: list[Bound], scope: Scope) -> Bound:
 
 
 def _bind_comparison(ops: list[ast.cmpop], sides: list[Bound], scope: Scope) -> Bound:
+    tests = [elementwise.comparison(type(op), scope.outline.is_single_precision) for op in ops]
+
     def compare(sources: Any) -> Any:
         values = [side(sources) for side in sides]
-        links = [_OPERATORS[type(op)].apply(values[n : n + 2]) for n, op in enumerate(ops)]
+        links = [test.apply(values[n : n + 2]) for n, test in enumerate(tests)]
         return _OPERATORS[ast.And].apply(links)
 
     return compare

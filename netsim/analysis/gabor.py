@@ -22,6 +22,7 @@ def fit_gabors(images: np.ndarray) -> dict[str, np.ndarray]:
     usable = np.flatnonzero(np.isfinite(lengths) & (lengths > 0))
     fitted, cost = np.full((len(images), 8), np.nan), np.where(lengths == 0, 1.0, np.nan)
     fits = np.zeros(images.shape)
+    fits[~np.isfinite(lengths)] = np.nan
     step = max(1, _BLOCK_PIXELS // (shape[0] * shape[1]))
     for start in range(0, len(usable), step):
         block = usable[start : start + step]

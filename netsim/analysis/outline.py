@@ -46,6 +46,7 @@ class StageOutline:
     parameters: Mapping[str, float | list[float]] = field(default_factory=dict)
     trials: int = 1
     reset: bool = True
+    shuffle: bool = False
     durations: Sequence[float] = ()  # of a trial at each swept value, if they differ
 
 

@@ -7,11 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from netsim.analysis.arrays import Array, loaded
+from netsim.analysis.arrays import AXES, COORDINATE_OF, Array, loaded, with_samples
 from netsim.analysis.default_figures import default_figures
 from netsim.analysis.expressions import bind
 from netsim.analysis.figure_inputs import bind_panel, in_stage
-from netsim.analysis.functions.registry import AXES
 from netsim.analysis.names import Bound, Scope
 from netsim.analysis.outline import Outline, Take
 from netsim.analysis.sources import Sources, Unsaved
@@ -63,12 +62,14 @@ def measure(result: Result, outline: Outline, take: Take, unsaved: Unsaved) -> N
         with _noted(result, f"The figure '{name}'"):
             inputs = _bind_figure(name, figure, scope)
             with _placed(outline.places("figures", name)):
-                arrays = {key: _computed(bound, sources) for key, bound in inputs.items()}
+                arrays = {key: _bare(_computed(bound, sources)) for key, bound in inputs.items()}
                 _check_drawable(arrays)
             result.figure_data[name] = FigureData(figure, arrays)
     for stage, name in measures:
-        if stage in result.stages and not outline.stages[stage].measures[name].keep:
-            result[stage].measures.pop(name, None)
+        if stage in result.stages and name in result[stage].measures:
+            array = result[stage].measures.pop(name)
+            if outline.stages[stage].measures[name].keep:
+                result[stage].measures[name] = _bare(array)
 
 
 def _bind_measures(outline: Outline) -> tuple[Scope, dict[tuple[str, str], Bound]]:
@@ -119,6 +120,13 @@ def _computed(bound: Bound, sources: Sources) -> Array:
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
         array = loaded(bound(sources))
     array.attrs.pop("about", None)
+    return array
+
+
+def _bare(array: Array) -> Array:
+    """Without the attributes that only measuring needs."""
+    array = with_samples(array, None)
+    array.attrs = {key: value for key, value in array.attrs.items() if key != COORDINATE_OF}
     return array
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from netsim.analysis.arrays import Array, with_shapes
+from netsim.analysis.arrays import Array, with_samples, with_shapes
 from netsim.analysis.outline import AxisOutline, FieldOutline, Outline, StageOutline, Take
 from netsim.errors import SpecError
 from netsim.results import Result, StageResult, Variables
@@ -35,6 +35,7 @@ class Spikes:
     positions: dict[str, np.ndarray]  # each spike's along those
     duration: Array  # of a trial, in seconds; it may vary along the swept axis
     reset: bool  # between trials
+    samples: tuple[str, str] | None  # see `with_samples`
 
 
 def coordinates(axes: Mapping[str, AxisOutline]) -> dict[str, Array]:
@@ -60,7 +61,15 @@ class Sources:
         return self.result[name]
 
     def recording(self, stage: str, kind: str, name: str, listed: bool) -> Array:
-        return _variable(getattr(self.stage(stage), kind), name, listed)
+        array = _variable(getattr(self.stage(stage), kind), name, listed)
+        return with_samples(array, self._samples(stage))
+
+    def _samples(self, stage: str) -> tuple[str, str] | None:
+        outline = self.outline.stages[stage]
+        if outline.data is None:
+            return None
+        order = f"as '{stage}' shuffled it" if outline.shuffle else "in order"
+        return outline.data.partition(".")[0], f"'{outline.data}' {order}"
 
     def final_state(self, name: str, listed: bool) -> Array:
         return _variable(self.result.state, name, listed)
@@ -90,7 +99,7 @@ class Sources:
         duration = Array(table.attrs["stop"] - table.attrs["start"])
         if outline.durations:
             duration = along_sweep(outline.durations, outline)
-        return Spikes(table, outer, positions, duration, outline.reset)
+        return Spikes(table, outer, positions, duration, outline.reset, self._samples(stage))
 
     def whole(self, part: str, field: str) -> Array:
         return _labelled(self._flat(part, field, None), ["sample"], self.outline.data[part][field])
@@ -108,9 +117,8 @@ class Sources:
         part, about = outline.data, self.outline.data[outline.data][field]
         samples = _in_order(order, lambda indices: self._flat(part, field, indices))
         array = _labelled(samples, [*outline.axes, "trial"], about)
-        return array.assign_coords(
-            {"trial": np.arange(order.shape[-1]), **coordinates(outline.axes)}
-        )
+        lines = {"trial": np.arange(order.shape[-1]), **coordinates(outline.axes)}
+        return with_samples(array.assign_coords(lines), self._samples(stage))
 
 
 def _variable(variables: Variables, name: str, listed: bool) -> Array:

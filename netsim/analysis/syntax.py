@@ -15,6 +15,7 @@ UNIT_MARK = "__unit"
 _KEYWORD_MARK = "__name"
 _NUMBER_AND_WORD = re.compile(
     r"(?<![\w.])((?>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)) *([A-Za-z]+)\b"
+    r"( *\*\* *-?\d+(?:\.\d+)?(?![\w.]))?"
 )
 _OPERATOR_WORDS = ("and", "or", "not", "if", "else", "True", "False")
 _KEYWORDS = re.compile(rf"\b({'|'.join(k for k in keyword.kwlist if k not in _OPERATOR_WORDS)})\b")
@@ -56,8 +57,9 @@ def unparse(node: ast.expr) -> str:
 
 
 def _with_unit(match: re.Match[str]) -> str:
-    number, word = match.groups()
-    return f"({number} * {word}{UNIT_MARK})" if word in SPELLINGS else match[0]
+    """A power after the unit is the unit's alone, as in 4 mV**2."""
+    number, word, power = match.groups("")
+    return f"({number} * {word}{UNIT_MARK}{power})" if word in SPELLINGS else match[0]
 
 
 def _too_large(fault: str) -> SpecError:

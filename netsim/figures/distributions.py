@@ -60,6 +60,8 @@ def _bar_groups(series: dict[str, Array]) -> tuple[list[str], str, dict[str, np.
     if not any(array.ndim for array in arrays):
         return list(series), "", {"": np.array([array.item() for array in arrays], float)}
     groups: dict[str, np.ndarray] = {}
+    series = _with_all_labels(series)
+    arrays = list(series.values())
     for label, array in series.items():
         if array.ndim == 2:
             names = (
@@ -73,3 +75,19 @@ def _bar_groups(series: dict[str, Array]) -> tuple[list[str], str, dict[str, np.
             raise SpecError(None, f"These bars need one or two axes, not {axes_text(array)}")
     axis = arrays[0].dims[-1]
     return tick_labels(arrays[0][axis]), str(axis), groups
+
+
+def _with_all_labels(series: dict[str, Array]) -> dict[str, Array]:
+    """A class that one series lacks leaves a gap there, so that no bar stands over another's."""
+    if not all("label" in array.indexes for array in series.values()):
+        return series
+    names = {
+        label: name
+        for array in series.values()
+        for label, name in zip(array["label"].values, tick_labels(array["label"]), strict=True)
+    }
+    labels = sorted(names)
+    line = ("label", labels, {"classes": tuple(names[label] for label in labels)})
+    return {
+        key: array.reindex(label=labels).assign_coords(label=line) for key, array in series.items()
+    }

@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 
 from netsim.results import FigureData
-from netsim.results.units import readable
+from netsim.results.units import product, readable
 from netsim.spec.outputs import FigureSpec
 
 Array = xr.DataArray
@@ -107,7 +107,9 @@ class Panel:
         arrays = [array for array in arrays if array.size]
         values = [array.values[np.isfinite(array.values)] for array in arrays]
         extremes = [float(end) for v in values if v.size for end in (v.min(), v.max())]
-        unit = arrays[0].attrs.get("units") if arrays else None
+        units = {product((array.attrs.get("units"), 1)) for array in arrays} - {None}
+        # Series in different units share the axis in SI, and no one unit is true of it.
+        unit = units.pop() if len(units) == 1 else None
         factor, symbol = readable(unit, np.array(extremes))
         text = default if (given := getattr(self.spec, f"{side}_label")) is None else given
         return f"{text} ({symbol})" if text and symbol else text or symbol, factor

@@ -80,6 +80,7 @@ def _stage(network: Network, plan: StagePlan, spec: StageSpec) -> StageOutline:
         parameters=_own_parameters(network, plan),
         trials=stage.trials,
         reset=stage.reset,
+        shuffle=stage.shuffle and stage.epoch is not None,
         durations=durations if len(set(durations)) > 1 else (),
     )
 

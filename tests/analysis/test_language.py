@@ -96,6 +96,22 @@ VALUES = {
     "first(first(rates(out, 30 ms), trial), neuron)": [2 / 0.03, 1 / 0.03, 0, 0],
     "population_rate(out)": [40 / 3, 10 / 3],
     "isi_cv(out)": [0.5, np.nan, np.nan],
+    "4 mV**2 / mV**2": 4,
+    "[9 ms == 0.009 s, 0.1 * 3 <= 0.3, 1 + 1e-14 > 1, inf > 1e300, inf == inf]": [True] * 5,
+    "[count([1, 0 / 0]), any([0, 0 / 0]), not 0 / 0, 1 and 0 / 0, where(0 / 0, 1, 2)]": [np.nan]
+    * 5,
+    "entropy([1, 2, 3, 4], 2)": 1,
+    "entropy(first(first(out.u, trial), neuron), 1 mV)": 2,
+    "[correlation([0.1, 0.1, 0.1], [0.7, 0.7, 0.7]), kurtosis([0.1, 0.1, 0.1])]": [np.nan] * 2,
+    "last(running_mean([1e30, 3e14, 7, 1, 2], item, 2), item)": 1.5,
+    "mean_by([1, 0 / 0, 3, inf], [0, 1, 0, 2], item)": [2, np.nan, np.inf],
+    "mean_by([1, 2], [0, 1], item) - mean_by([5, 7], [1, 2], item)": [-3],
+    "at(out.u, neuron, argmax(out.u, neuron))": VOLTS.max(2),
+    "at(last(out.v, trial, 5), trial, argmin(last(sum(out.v, neuron), trial, 5), trial))": ANSWERS[
+        1
+    ],
+    "nearest(out.u, time, inf)": VOLTS[:, -1],
+    "grid(s, 0, 2, 3) - grid(s, 2, 0, 3)": [0, 0, 0],
     "sum(counts(bars.out))": [[0, 0, 0], [0, 1, 1]],
 }
 
@@ -140,6 +156,27 @@ def test_repeat_and_swept_axes_survive_unless_named():
 def test_long_sums_in_single_precision_do_not_drift():
     tenths = example.array(np.full((100_000, 2), 0.1, np.float32), "trial neuron")
     np.testing.assert_allclose(FUNCTIONS["mean"].compute(tenths, "trial"), 0.1, rtol=1e-7)
+
+
+@given(st.lists(st.floats(0, 1e30), min_size=1, max_size=20), st.integers(1, 25))
+def test_a_running_mean_is_the_mean_of_each_window(values, width):
+    found = FUNCTIONS["running_mean"].compute(example.array(values, "trial"), "trial", width)
+    expected = [np.mean(values[max(0, end - width) : end]) for end in range(1, len(values) + 1)]
+    np.testing.assert_allclose(found, expected, rtol=1e-13, atol=1e-300)
+
+
+def test_least_squares_ignores_the_rounding_of_dependent_inputs():
+    random = np.random.default_rng(0)
+    inputs = (random.normal(size=(3000, 2)) @ random.normal(size=(2, 9)) + 30) - 30
+    outputs = random.normal(size=(3000, 1))
+    arrays = (example.array(values, "trial neuron") for values in (inputs, outputs))
+    found = FUNCTIONS["least_squares"].compute(*arrays, "trial")
+    np.testing.assert_allclose(found, np.linalg.lstsq(inputs, outputs)[0].T, atol=1e-12)
+
+
+def test_names_of_classes_follow_a_selection():
+    means = value("at(mean_by(data.label, data.label, trial), label, [2, 1, 0])")
+    assert means["label"].attrs["classes"] == ("cat", "bee", "ant")
 
 
 def test_shapes_follow_their_axes():
@@ -210,6 +247,12 @@ def test_refused_before_the_run(expression, message):
         ("first(out.v, trial, 2) - last(out.v, trial, 2)", "no trial in common"),
         ("at(out.v, neuron, 3)", "from 0 to 2"),
         ("grid(a, 0, 1, 1e5) * grid(b, 0, 1, 1e5)", "the limit is"),
+        ("entropy(out.u, 1)", "units 'volt' and '1' do not match"),
+        ("inverse(covariance_matrix(data.pixels, trial))", "ingular"),
+        ("eigenvalues(correlation_matrix(0 * out.v + 0.1, trial))", "holds a NaN"),
+        ("nearest(out.u, time, 0 / 0)", "is NaN"),
+        ("keep([1, 2], item, [1, 0 / 0])", "holds a NaN"),
+        ("mean_by([1, 2], [1, 0 / 0], item)", "label is NaN"),
         ("eigenvalues(outer(out.v, out.v**2, trial))", "symmetric"),
     ],
 )

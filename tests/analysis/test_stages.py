@@ -175,6 +175,33 @@ def test_an_applied_protocol_sees_its_stages():
     assert [result[stage].measures["weight"] for stage in protocol] == [10, 11]
 
 
+def test_trials_of_different_samples_are_not_paired(tmp_path):
+    stage = f"{{{SHOWN}, record: {{final: [G.out]}}, shuffle: %s, measures: {{%s}}}}"
+    measures = """
+      wrong: mixed.G.out - data.x, through: mixed.twice - G.out, right: plain.G.out - data.x,
+      means: 'mean(mixed.G.out, trial) - G.out', both: 'stack(which, mixed.G.out, G.out)',
+      best: 'argmax(G.out, trial)'"""
+    text = f"""
+  mixed: {stage % ("true", "twice: 2 * abs(G.out)")}
+  plain: {stage % ("false", "")}
+  last: {stage % ("false", measures)}"""
+    result = run(CELL + text, out=tmp_path / "run", figures=False)
+    assert list(result["last"].measures) == ["right", "means", "both", "best"]
+    assert_array_equal(result["last"].measures["right"], [[0], [0], [0]])
+    assert all("'steps' as 'mixed' shuffled it" in note for note in result.notes)
+    assert not result["last"].measures["right"]["trial"].attrs
+    assert result["last"].measures["best"].attrs == {"units": "1"}
+
+
+def test_a_value_in_single_precision_equals_what_it_was_set_to():
+    result = run("""
+        precision: single
+        groups: {G: {size: 1, equations: "w : 1", initial: {w: 0.01}}}
+        protocol:
+          go: {measures: {tests: "[all(G.w >= 0.01), all(G.w > 0.0099999), 2**24 + 1 > 2**24]"}}""")
+    assert result["go"].measures["tests"].values.tolist() == [True] * 3
+
+
 SPIKES = """
 dt: 1 ms
 parameters: {length: 10 ms}

@@ -132,3 +132,18 @@ def test_refused_before_the_run(figure, message):
 def test_a_figure_has_one_kind_and_only_its_options(keys):
     with pytest.raises(ValidationError):
         FigureSpec(**keys)
+
+
+def test_series_in_different_units_are_not_labelled_with_one():
+    axes = axes_of(bars={"potential": "-70 mV", "rate": "20 Hz"})
+    assert axes.get_ylabel() == ""
+    np.testing.assert_allclose([bar.get_height() for bar in axes.patches], [-0.07, 20])
+
+
+def test_bars_stand_over_their_own_classes():
+    axes = axes_of(
+        bars={"a": "mean_by([1, 2], [0, 1], item)", "b": "mean_by([5, 7], [1, 2], item)"}
+    )
+    assert [label.get_text() for label in axes.get_xticklabels()] == ["0", "1", "2"]
+    heights = [bar.get_height() for bar in axes.patches]
+    np.testing.assert_allclose(heights, [1, 2, np.nan, np.nan, 5, 7])

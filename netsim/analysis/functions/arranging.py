@@ -6,6 +6,7 @@ import numpy as np
 import xarray as xr
 
 from netsim.analysis.arrays import (
+    SAMPLES,
     Array,
     aligned,
     check_size,
@@ -13,6 +14,7 @@ from netsim.analysis.arrays import (
     image_axis,
     loaded,
     unit_of,
+    with_samples,
     with_unit,
 )
 from netsim.analysis.functions.registry import Axis, NewAxis, as_number, function
@@ -33,6 +35,7 @@ def renamed(x: Array, names: dict[str, str]) -> Array:
         raise SpecError(None, f"Two axes would have one name: ({', '.join(map(str, after))})")
     attrs = {key: value for key, value in x.attrs.items() if key not in map(shape_key, names)}
     attrs |= {shape_key(new): shape_along(x, old) for old, new in names.items()}
+    x = with_samples(x, None) if "trial" in names else x
     return x.rename(names).drop_attrs(deep=False).assign_attrs(attrs)
 
 
@@ -81,7 +84,11 @@ def flatten(x: Array, new: NewAxis, *axes: Axis) -> Array:
 @function(raw=True)
 def stack(axis: NewAxis, x: Array, *others: Array) -> Array:
     """Along a new axis, or end to end along one that the arrays have."""
-    parts = [part if axis in part.dims else part.expand_dims(axis) for part in (x, *others)]
+    parts = [x, *others]
+    # Side by side, two stages' learning curves need not be of the same samples.
+    if len({part["trial"].attrs.get(SAMPLES) for part in parts if "trial" in part.coords}) > 1:
+        parts = [with_samples(part, None) for part in parts]
+    parts = [part if axis in part.dims else part.expand_dims(axis) for part in parts]
     # Each part gets an axis of its own while the other axes are matched.
     parts = aligned(
         [p.drop_vars(axis, errors="ignore").rename({axis: str(n)}) for n, p in enumerate(parts)]

@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,9 @@ from netsim.analysis.arrays import Array, check_broadcast, common_unit, floating
 from netsim.analysis.functions.arranging import stack
 from netsim.analysis.functions.registry import Function, function
 from netsim.results.units import product
+
+# 9 * 0.001 is not exactly 0.009.
+ROUNDING = 4 * np.finfo(float).eps
 
 
 def _each(operation: Callable[..., Any], *arrays: Array) -> Array:
@@ -41,11 +44,50 @@ def _in_any_units(operation: Callable[..., Any]) -> Callable[..., Array]:
     return compute
 
 
-def _logical(operation: np.ufunc) -> Function:
+def _logical(operation: Callable[[list[np.ndarray]], np.ndarray]) -> Function:
+    def decide(*values: np.ndarray) -> np.ndarray:
+        truth = operation([value != 0 for value in values])
+        return undefined_where(reduce(np.logical_or, map(np.isnan, values)), truth)
+
     def compute(*conditions: Array) -> Array:
-        return _each(lambda *values: reduce(operation, [v != 0 for v in values]), *conditions)
+        return _each(decide, *conditions)
 
     return Function(compute, unit=())
+
+
+def undefined_where(is_undefined: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Truth values and counts keep their type unless there is a NaN to hold."""
+    return np.where(is_undefined, np.nan, values) if np.any(is_undefined) else values
+
+
+def comparison(operator: type, is_single_precision: bool) -> Function:
+    """Values that differ only by rounding are equal: a weight clipped at 0.01 is >= 0.01."""
+
+    def compare(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        is_tie = np.abs(a - b) < ROUNDING * np.abs(b)
+        if is_single_precision:
+            is_stored_form = (a == b.astype(np.float32)) | (b == a.astype(np.float32))
+            # Counts and trial numbers are exact at any size.
+            is_tie |= (
+                is_stored_form & (a * b > 0) & np.isfinite(a - b) & ((a % 1 != 0) | (b % 1 != 0))
+            )
+        return COMPARISONS[operator](np.where(is_tie, b, a), b)
+
+    return Function(_in_one_unit(partial(_in_pieces, compare)), unit=())
+
+
+def _in_pieces(test: Callable[..., np.ndarray], a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """In double precision, without widening the whole of a large array."""
+    truth = np.empty(np.broadcast_shapes(np.shape(a), np.shape(b)), bool)
+    with np.nditer(
+        [a, b, truth],
+        flags=["external_loop", "buffered", "zerosize_ok"],
+        op_flags=[["readonly"], ["readonly"], ["writeonly"]],
+        op_dtypes=[float, float, bool],
+    ) as pieces:
+        for left, right, found in pieces:
+            found[...] = test(left, right)
+    return truth
 
 
 def _power(base: Array, exponent: Array) -> Array:
@@ -60,7 +102,7 @@ def _list(*items: Array) -> Array:
 
 
 listed = Function(_list)
-_COMPARISONS = {
+COMPARISONS: dict[type, np.ufunc] = {
     ast.Eq: np.equal,
     ast.NotEq: np.not_equal,
     ast.Lt: np.less,
@@ -78,10 +120,9 @@ OPERATORS: dict[type, Function] = {
     ast.Pow: Function(_power),
     ast.USub: Function(_plain(np.negative), unit=(1,)),
     ast.UAdd: Function(_plain(np.positive), unit=(1,)),
-    ast.Not: Function(_plain(np.logical_not), unit=()),
-    ast.And: _logical(np.logical_and),
-    ast.Or: _logical(np.logical_or),
-    **{node: Function(_in_one_unit(test), unit=()) for node, test in _COMPARISONS.items()},
+    ast.Not: _logical(lambda truths: ~truths[0]),
+    ast.And: _logical(partial(reduce, np.logical_and)),
+    ast.Or: _logical(partial(reduce, np.logical_or)),
 }
 
 for _name in ("exp", "log", "log2", "log10", "sin", "cos", "tan", "sinh", "cosh", "tanh", "sign"):
@@ -103,7 +144,10 @@ def clip(x: Array, low: Array, high: Array) -> Array:
 
 @function()
 def where(condition: Array, a: Array, b: Array) -> Array:
-    return with_unit(_each(np.where, condition, a, b), common_unit(a, b))
+    def choose(test: np.ndarray, *choices: np.ndarray) -> np.ndarray:
+        return undefined_where(np.isnan(test), np.where(test, *choices))
+
+    return with_unit(_each(choose, condition, a, b), common_unit(a, b))
 
 
 @function(unit=())

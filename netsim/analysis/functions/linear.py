@@ -19,7 +19,7 @@ from netsim.analysis.arrays import (
 )
 from netsim.analysis.functions.arranging import as_matrix, renamed
 from netsim.analysis.functions.registry import Axis, Function, function
-from netsim.analysis.functions.statistics import centred, norm, size
+from netsim.analysis.functions.statistics import centred, norm, rms, size
 from netsim.errors import SpecError
 from netsim.results.units import product
 
@@ -110,7 +110,8 @@ def covariance_matrix(x: Array, axis: Axis) -> Array:
 
 @function()
 def correlation_matrix(x: Array, axis: Axis) -> Array:
-    scores = centred(x, (axis,)) / x.reduce(np.std, axis)
+    deviations = centred(x, (axis,))
+    scores = deviations / rms(deviations, axis)
     return covariance_matrix(scores.assign_attrs(x.attrs, units="1"), axis)
 
 
@@ -139,7 +140,16 @@ def off_diagonal(matrix: Array) -> Array:
 
 @function(unit=(-1,))
 def inverse(matrix: Array) -> Array:
-    return _of_square(np.linalg.inv, matrix, MATRIX)
+    def inverted(values: np.ndarray) -> np.ndarray:
+        found = np.linalg.inv(values)
+        # Skeel's condition number, which rows of different scales do not raise.
+        condition = np.abs(found) @ np.abs(values).sum(-1, keepdims=True)
+        if (condition * np.finfo(values.dtype).eps > 0.1).any():
+            way_out = "Use least_squares(), or leave out what the rest determines."
+            raise SpecError(None, "The matrix is singular, to within rounding", way_out)
+        return found
+
+    return _of_square(inverted, matrix, MATRIX)
 
 
 @function(unit=())
@@ -148,7 +158,10 @@ def log_det(matrix: Array) -> Array:
 
 
 def _symmetric(values: np.ndarray) -> np.ndarray:
-    if np.abs(values - values.swapaxes(-1, -2)).max() > 1e-5 * np.abs(values).max():
+    if not np.isfinite(values).all():
+        raise SpecError(None, "The matrix holds a NaN or an infinity")
+    skew = np.abs(values - values.swapaxes(-1, -2)).max((-1, -2))
+    if (skew > 1e-5 * np.abs(values).max((-1, -2))).any():
         raise SpecError(None, "The matrix must be symmetric")
     return values
 
@@ -190,7 +203,10 @@ def least_squares(inputs: Array, outputs: Array, axis: Axis) -> Array:
     _check_decomposable(min(both[0].sizes[axis], inputs.sizes["source"]))
     check_size([inputs.sizes["source"], outputs.sizes["target"]])
     weights = xr.apply_ufunc(
-        lambda x, y: (np.linalg.pinv(x) @ y).swapaxes(-1, -2),
+        # The cut-off of lstsq; the default would fit the rounding errors of dependent inputs.
+        lambda x, y: (np.linalg.pinv(x, max(x.shape[-2:]) * np.finfo(x.dtype).eps) @ y).swapaxes(
+            -1, -2
+        ),
         *both,
         input_core_dims=[[axis, "source"], [axis, "target"]],
         output_core_dims=[MATRIX],

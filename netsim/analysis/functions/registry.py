@@ -24,10 +24,6 @@ from netsim.results.units import product
 
 Axis = NewType("Axis", str)
 NewAxis = NewType("NewAxis", str)
-AXES = (
-    *("repeat", "trial", "time", "neuron", "target", "source", "synapse", "sample"),
-    *("row", "col", "channel", "component", "frequency", "lag", "label", "pair", "item"),
-)
 
 
 @dataclass(frozen=True)

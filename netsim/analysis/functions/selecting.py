@@ -2,15 +2,16 @@
 
 import numpy as np
 
-from netsim.analysis.arrays import Array, aligned, common_unit, loaded
+from netsim.analysis.arrays import COORDINATE_OF, Array, aligned, common_unit, loaded, selected
 from netsim.analysis.functions.arranging import coordinate
 from netsim.analysis.functions.registry import Axis, as_number, function
+from netsim.analysis.sources import TIME_DECIMALS
 from netsim.errors import SpecError
 
 
 def _part(x: Array, axis: Axis, positions: object) -> Array:
     # Coordinates keep the numbers that the selected neurons had.
-    part = x.assign_coords({axis: coordinate(x, axis).variable}).isel({axis: positions}, drop=True)
+    part = selected(x.assign_coords({axis: coordinate(x, axis).variable}), axis, positions)
     if part.size == 0 and x.size:
         raise SpecError(None, f"The selection along '{axis}' is empty")
     return part
@@ -20,6 +21,8 @@ def _part(x: Array, axis: Axis, positions: object) -> Array:
 def at(x: Array, axis: Axis, position: Array) -> Array:
     if axis not in position.dims:
         x, position = aligned([x, position])
+    if position.attrs.get(COORDINATE_OF) == axis and axis in x.coords:
+        position = _positions_of(position, x, axis)
     size, wanted = x.sizes[axis], position.values
     if not np.all((wanted == np.round(wanted)) & (-size <= wanted) & (wanted < size)):
         cause = f"A position along '{axis}' must be a whole number from 0 to {size - 1}"
@@ -27,6 +30,14 @@ def at(x: Array, axis: Axis, position: Array) -> Array:
     if position.dims in ((), ("item",), (axis,)):
         return _part(x, axis, wanted.astype(int))
     return loaded(x).isel({axis: position.astype(int)}).drop_vars(axis, errors="ignore")
+
+
+def _positions_of(coordinates: Array, x: Array, axis: Axis) -> Array:
+    """argmax() gives coordinates, which are no positions in a thinned or selected array."""
+    positions = x.indexes[axis].get_indexer(coordinates.values.ravel())
+    if (positions < 0).any():
+        raise SpecError(None, f"This array lacks a {axis} that argmax() or argmin() gave")
+    return coordinates.copy(data=positions.reshape(coordinates.shape))
 
 
 @function(raw=True)
@@ -46,7 +57,9 @@ def every(x: Array, axis: Axis, step: int) -> Array:
 
 def _on_axis(line: Array, value: Array) -> float:
     common_unit(line, value)
-    return as_number(value, float, "A coordinate")
+    if np.isnan(number := as_number(value, float, "A coordinate")):
+        raise SpecError(None, "A coordinate is NaN")
+    return number
 
 
 @function(raw=True)
@@ -54,14 +67,17 @@ def between(x: Array, axis: Axis, low: Array, high: Array) -> Array:
     line = coordinate(x, axis)
     start, stop = _on_axis(line, low), _on_axis(line, high)
     # 3 * 0.1 ms is not exactly 0.3 ms.
-    inside = (line >= start - abs(start) * 1e-12) & (line <= stop + abs(stop) * 1e-12)
+    slack = 10.0**-TIME_DECIMALS if axis == "time" else 0
+    start, stop = start - abs(start) * 1e-12 - slack, stop + abs(stop) * 1e-12 + slack
+    inside = (line >= start) & (line <= stop)
     return _part(x, axis, np.flatnonzero(inside))
 
 
 @function(raw=True)
 def nearest(x: Array, axis: Axis, value: Array) -> Array:
     line = coordinate(x, axis)
-    return _part(x, axis, np.abs(line.values - _on_axis(line, value)).argmin())
+    wanted = np.clip(_on_axis(line, value), line.values.min(), line.values.max())
+    return _part(x, axis, np.abs(line.values - wanted).argmin())
 
 
 def _one_per_place(x: Array, axis: Axis, key: Array) -> tuple[Array, np.ndarray]:
@@ -75,6 +91,10 @@ def _one_per_place(x: Array, axis: Axis, key: Array) -> tuple[Array, np.ndarray]
 @function(raw=True)
 def keep(x: Array, axis: Axis, condition: Array) -> Array:
     x, wanted = _one_per_place(x, axis, condition)
+    if np.isnan(wanted).any():
+        raise SpecError(
+            None, "The condition holds a NaN", "Compare it, or test it with isfinite()."
+        )
     return _part(x, axis, np.flatnonzero(wanted))
 
 
@@ -83,6 +103,7 @@ def sort(x: Array, axis: Axis, by: Array | None = None) -> Array:
     if by is None:
         x = loaded(x)
         ordered = x.copy(data=np.sort(x.values, x.get_axis_num(axis)))
+        ordered = ordered.drop_vars([name for name, line in x.coords.items() if axis in line.dims])
     else:
         x, key = _one_per_place(x, axis, by)
         ordered = x.isel({axis: np.argsort(key, kind="stable")})

@@ -29,7 +29,7 @@ def spectrum(x: Array, axis: Axis) -> Array:
     result = xr.apply_ufunc(power, x, input_core_dims=[[axis]], output_core_dims=[["frequency"]])
     attrs = {"units": product((unit_of(line), -1)) or "1"}
     return result.assign_coords(
-        frequency=("frequency", np.fft.rfftfreq(count, steps.mean()), attrs)
+        frequency=("frequency", np.fft.rfftfreq(count, abs(steps.mean())), attrs)
     )
 
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from netsim.analysis.arrays import Array, check_size, common_unit, with_unit
+from netsim.analysis.arrays import Array, check_size, common_unit, with_samples, with_unit
 from netsim.analysis.functions.registry import as_number, function
 from netsim.analysis.sources import TIME_DECIMALS, Spikes
 from netsim.errors import SpecError
@@ -31,6 +31,7 @@ def _cells(bins: Bins) -> tuple[np.ndarray, list[int]]:
 def _labelled(values: np.ndarray, bins: Bins, spikes: Spikes) -> Array:
     coords = {name: line.variable for name, (line, _) in bins.items()}
     array = Array(values.reshape([line.size for line in coords.values()]), coords, list(bins))
+    array = with_samples(array, spikes.samples)
     return array.assign_attrs(units="1", shape=spikes.table.attrs.get("shape", ()))
 
 

@@ -7,9 +7,18 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from netsim.analysis.arrays import Array, check_broadcast, floating, unit_of, with_unit
+from netsim.analysis.arrays import (
+    COORDINATE_OF,
+    Array,
+    check_broadcast,
+    common_unit,
+    floating,
+    unit_of,
+    with_unit,
+)
 from netsim.analysis.functions.arranging import coordinate
-from netsim.analysis.functions.registry import Axis, function
+from netsim.analysis.functions.elementwise import undefined_where
+from netsim.analysis.functions.registry import Axis, as_number, function
 from netsim.errors import SpecError
 
 
@@ -18,6 +27,15 @@ def _reduction(operation: Callable[..., Any]) -> Callable[..., Array]:
         return x.reduce(operation, axes)
 
     return compute
+
+
+def _of_truths(operation: Callable[..., Any]) -> Callable[..., Array]:
+    """A NaN is neither true nor false."""
+
+    def decide(values: np.ndarray, axis: Any = None) -> np.ndarray:
+        return undefined_where(np.isnan(values).any(axis), operation(values, axis=axis))
+
+    return _reduction(decide)
 
 
 # Long sums in single precision would drift.
@@ -32,8 +50,8 @@ _KEEPING_UNIT: dict[str, Callable[..., Any]] = {
 for _name in _KEEPING_UNIT:
     function(unit=(1,), name=_name)(_reduction(_KEEPING_UNIT[_name]))
 for _name in ("any", "all"):
-    function(unit=(), name=_name)(_reduction(getattr(np, _name)))
-function(unit=(), name="count")(_reduction(np.count_nonzero))
+    function(unit=(), name=_name)(_of_truths(getattr(np, _name)))
+function(unit=(), name="count")(_of_truths(np.count_nonzero))
 function(unit=(2,), name="var")(_reduction(partial(np.var, dtype=float)))
 
 
@@ -63,7 +81,9 @@ def norm(x: Array, *axes: Axis) -> Array:
 
 
 def centred(x: Array, axes: tuple[Axis, ...]) -> Array:
-    return x - x.reduce(_mean, axes)
+    """Exactly 0 for a constant, whose mean may round to something else."""
+    shifted = floating(x) - floating(x).isel(dict.fromkeys(axes, 0), drop=True)
+    return shifted - shifted.reduce(_mean, axes)
 
 
 @function(unit=())
@@ -73,9 +93,15 @@ def kurtosis(x: Array, *axes: Axis) -> Array:
 
 
 @function(unit=())
-def entropy(x: Array, bin_width: float, *axes: Axis) -> Array:
+def entropy(x: Array, bin_width: Array, *axes: Axis) -> Array:
+    common_unit(x, bin_width)
+    if not (width := as_number(bin_width, float, "bin_width")) > 0:
+        raise SpecError(None, "A bin's width must be above 0")
+
     def bits(values: np.ndarray) -> float:
-        shares = np.unique(np.round(values / bin_width), return_counts=True)[1] / values.size
+        # A value on an edge is in the upper bin, despite rounding.
+        bins = np.floor(values / width + 0.5 + 1e-9)
+        shares = np.unique(bins, return_counts=True)[1] / values.size
         return float(-shares @ np.log2(shares)) if np.isfinite(values).all() else np.nan
 
     return xr.apply_ufunc(bits, x, input_core_dims=[axes], vectorize=True)
@@ -86,7 +112,8 @@ def _position(x: Array, axis: Axis, find: Callable[..., Any]) -> Array:
     found = x.reduce(lambda values, axis: line.values[find(values, axis=axis)], axis)
     if (undefined := x.isnull().any(axis)).any():
         found = found.where(~undefined)
-    return with_unit(found.drop_attrs(deep=False), unit_of(line))
+    found = with_unit(found.drop_attrs(deep=False), unit_of(line))
+    return found.assign_attrs({COORDINATE_OF: axis} if axis in x.coords else {})
 
 
 @function()
@@ -116,14 +143,19 @@ def cummean(x: Array, axis: Axis) -> Array:
 
 @function(unit=(1,))
 def running_mean(x: Array, axis: Axis, width: int) -> Array:
-    import pandas as pd
+    """A window is the end of one block and the start of the next.
 
-    columns = floating(x).transpose(axis, ...)
-    table = pd.DataFrame(columns.values.reshape(len(columns), -1))
-    window = min(width, len(table))
-    means = table.rolling(window, min_periods=1).mean()
-    undefined = (~np.isfinite(table)).rolling(window, min_periods=1).sum() > 0
-    return columns.copy(data=means.mask(undefined).values.reshape(columns.shape)).transpose(*x.dims)
+    Nothing is subtracted, so a large value or a NaN leaves no trace once it is out of the window.
+    """
+    rows = floating(x).transpose(..., axis)
+    *others, length = rows.shape
+    width = min(width, length)
+    padded = np.pad(rows.values, [(0, 0)] * len(others) + [(0, -length % width)])
+    blocks = padded.reshape(*others, -1, width)
+    sums = np.cumsum(blocks, -1, float)
+    sums[..., 1:, :-1] += np.cumsum(blocks[..., :-1, :0:-1], -1, float)[..., ::-1]
+    counts = np.minimum(np.arange(1, length + 1), width)
+    return rows.copy(data=sums.reshape(*others, -1)[..., :length] / counts).transpose(*x.dims)
 
 
 @function(unit=(1,))
@@ -139,11 +171,25 @@ def block_mean(x: Array, axis: Axis, width: int) -> Array:
 def mean_by(x: Array, labels: Array, axis: Axis) -> Array:
     if axis not in labels.dims:
         raise SpecError(None, f"mean_by() needs a label for each {axis}")
+    if labels.isnull().any():
+        raise SpecError(None, "A label is NaN", "Select the others with keep() and isfinite().")
     present = np.unique(labels.values)
     names = labels.attrs.get("classes")
     classes = Array(present, {"label": present}, "label")
+    if unit_of(labels) not in (None, "1"):
+        classes["label"].attrs["units"] = unit_of(labels)
     if names:
         classes["label"].attrs["classes"] = tuple(names[int(label)] for label in present)
     check_broadcast(labels, classes)
     members = floating(labels == classes)
-    return xr.dot(members, floating(x), dim=axis, optimize=True) / members.sum(axis)
+
+    def total(values: Array) -> Array:
+        return xr.dot(members, floating(values), dim=axis, optimize=True)
+
+    if (is_finite := x.copy(data=np.isfinite(x.values))).all():
+        return total(x) / members.sum(axis)
+    # In a product, a NaN or an infinity would reach the other labels too.
+    sums = total(x.where(is_finite, 0))
+    for odd, is_odd in ((np.nan, x.isnull()), (np.inf, x == np.inf), (-np.inf, x == -np.inf)):
+        sums = sums + xr.where(total(is_odd) > 0, odd, 0)
+    return sums / members.sum(axis)
