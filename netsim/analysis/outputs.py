@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -150,4 +151,7 @@ def _noted(result: Result, what: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
+        # Notes are passed on with the result and its report, so they name no folder.
+        if isinstance(error, NetsimError) and error.place.file:
+            error.place = replace(error.place, file=Path(error.place.file).name)
         result.notes.append(f"{what} is missing. {str(error) or type(error).__name__}")

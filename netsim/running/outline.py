@@ -31,7 +31,7 @@ def outline_of(network: Network) -> Outline:
     }
     values = {str(item): network.definitions.values[item.var] for item in network.variables()}
     fixed = {name: value for name, value in values.items() if is_fixed(value)}
-    closing = next(reversed(network.plans.values())).variants[-1].parameters
+    closing = list(network.plans.values())[-1].variants[-1].parameters
     return Outline(
         stages=stages,
         variables=values.keys(),

@@ -229,3 +229,9 @@ figures: {spikes: {raster: G}}"""
     assert_allclose(result["go"].measures["binned"], [short, [100, 0, 100], short])
     assert_allclose(shown(result, "spikes"), [0.005])
     assert shown(result, "spikes").attrs["stop"] == 0.01
+
+
+def test_the_note_on_a_missing_measure_names_no_folder(tmp_path):
+    (tmp_path / "cell.yaml").write_text(CELL + "\n  go: {measures: {bad: G.w + 1 mV}}")
+    (note,) = netsim.run(tmp_path / "cell.yaml", progress=False).notes
+    assert "is missing. cell.yaml:11: " in note

@@ -144,8 +144,8 @@ def clip(x: Array, low: Array, high: Array) -> Array:
 
 @function()
 def where(condition: Array, a: Array, b: Array) -> Array:
-    def choose(test: np.ndarray, *choices: np.ndarray) -> np.ndarray:
-        return undefined_where(np.isnan(test), np.where(test, *choices))
+    def choose(test: np.ndarray, if_true: np.ndarray, if_false: np.ndarray) -> np.ndarray:
+        return undefined_where(np.isnan(test), np.where(test, if_true, if_false))
 
     return with_unit(_each(choose, condition, a, b), common_unit(a, b))
 
