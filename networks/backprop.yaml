@@ -28,7 +28,7 @@ types:
   plastic:
     about: Adam with a falling rate, and weight decay.
     parameters: {w: w, term: null, decay: null}
-    type: {adam: {w: w, change: term, eta: rate}}
+    type: {clocked_adam: {w: w, change: term, eta: rate}}
     equations: "rate = eta * 0.5**(updates / half_life) : 1"
     events: {learn: w *= 1 - rate * decay}
 

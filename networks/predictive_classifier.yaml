@@ -36,7 +36,7 @@ types:
   plastic:
     about: Adam with a falling rate, and weight decay. A synapse keeps its own statistics.
     parameters: {w: w, term: null, decay: null}
-    type: {adam: {w: w, change: output_variance * term, eta: rate}}
+    type: {clocked_adam: {w: w, change: output_variance * term, eta: rate}}
     equations: "rate = eta * 0.5**(updates / half_life) : 1"
     events: {learn: w *= 1 - rate * decay}
 
