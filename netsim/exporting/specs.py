@@ -62,6 +62,16 @@ def _layout_note(network: Network) -> str:
     return names and f"# The copies are written out, and no longer follow: {names}.\n"
 
 
+def _graph(pairs: list[tuple[int, int]], values: Mapping[str, list[Any]]) -> "nx.DiGraph[int]":
+    graph: nx.DiGraph[int] = nx.DiGraph(pairs)
+    for name, column in values.items():
+        given = {
+            pair: value for pair, value in zip(pairs, column, strict=False) if value is not None
+        }
+        nx.set_edge_attributes(graph, given, name)
+    return graph
+
+
 class _Beside:
     """The files that go with a spec. None is written unless all have a free name."""
 
@@ -90,12 +100,13 @@ class _Beside:
         for owner, body in (whole["groups"] | whole.get("synapses", {})).items():
             for slot, values in network.parts[owner].initial.items():
                 is_long = isinstance(values, np.ndarray) and values.size > MAX_INLINE_VALUES
-                if is_long and isinstance(body["initial"][slot.name], list):
+                if is_long and isinstance(body.get("initial", {}).get(slot.name), list):
                     file = self._add(str(slot), ".npy", partial(np.save, arr=np.asarray(values)))
                     body["initial"][slot.name] = {"file": file}
             connect = body.get("connect")
             if isinstance(connect, dict) and len(connect.get("pairs", ())) > MAX_INLINE_VALUES:
-                writer = partial(nx.write_graphml, nx.DiGraph(connect.pop("pairs")))
+                graph = _graph(connect.pop("pairs"), connect.pop("values", {}))
+                writer = partial(nx.write_graphml, graph)
                 connect["graph"] = self._add(owner, ".graphml", writer)
 
     def write(self, text: str) -> None:

@@ -12,6 +12,7 @@ from netsim.equations.translate import require_unit
 from netsim.equations.tree import ONE, Num
 from netsim.errors import Place, SpecError, suggest
 from netsim.model.definitions import Definitions
+from netsim.model.edges import PerPair
 from netsim.model.parts import Initial, Variable
 from netsim.model.statements import for_variable
 from netsim.model.terms import SIDES, Slot
@@ -59,7 +60,14 @@ def _require_fitting(values: np.ndarray, item: Variable, place: Place) -> None:
 def read_per_element(
     definitions: Definitions, owner: str, raw: Any, dim: brian.Dimension, name: str, place: Place
 ) -> Initial:
-    """An expression, a flat array for a group, or a (target, source) matrix for synapses."""
+    """An expression or an array: for synapses (target, source), or flat along the rule's pairs."""
+    is_per_pair = isinstance(raw, PerPair)
+    if is_per_pair and not dim.is_dimensionless and any(map(_is_bare, raw)):
+        raise SpecError(
+            place,
+            f"the edges' values for '{name}' have no unit, and need {brian.unit_name(dim)}",
+            "Give each as a quantity, or as text such as '2 ms'.",
+        )
     if not isinstance(raw, list | np.ndarray):
         found = read_amount(raw, definitions.scopes.of(owner), place, f"{owner}.{name}")
         return definitions.expand(
@@ -69,6 +77,8 @@ def read_per_element(
         raw = _numbers(raw, dim, definitions.declared.loaded.parameters, place)
     if np.isnan(raw).any():
         raise SpecError(place, f"'{name}' would start as not-a-number", "Fill in the gaps.")
+    if is_per_pair:
+        return raw
     shapes = definitions.scopes.shapes
     if owner in shapes:
         wanted: tuple[int, ...] = (int(np.prod(shapes[owner])),)
@@ -82,6 +92,10 @@ def read_per_element(
     if raw.shape != wanted:
         raise SpecError(place, f"the values for '{name}' have the shape {list(raw.shape)}", layout)
     return raw
+
+
+def _is_bare(entry: Any) -> bool:
+    return not isinstance(entry, str) and entry != 0
 
 
 def _numbers(raw: list[Any], dim: brian.Dimension, known: Parameters, place: Place) -> np.ndarray:

@@ -14,7 +14,7 @@ from netsim.model.network import Network
 from netsim.model.parts import Initial
 from netsim.model.snapshot import Snapshot
 from netsim.model.terms import SIDES, CommonRandom, Slot
-from netsim.model.wiring import Wiring, wire
+from netsim.model.wiring import STRAY_ADVICE, Wiring, wire
 
 MAX_DELAY_STEPS = 1_000_000
 
@@ -57,6 +57,8 @@ class Instance:
             given = self.network.parts[slot.owner].initial.get(slot, ZERO)
             dtype = self.network.dtype_of(slot)
             require_memory(self.size(slot.owner) * dtype.itemsize, f"'{slot}'", place)
+            if "shared" not in self.network.stored[slot].flags:
+                self._require_synapses(slot.owner, given, f"'{slot}'", place)
             with self._drawing(str(slot), place):
                 self.initial[slot] = self._per_element(slot.owner, given, dtype)
             if np.isnan(self.initial[slot].max(initial=0)):
@@ -71,12 +73,18 @@ class Instance:
             place = self.network.definitions.declared.place(name, "delay")
             steps = given
             if not isinstance(given, int):
+                self._require_synapses(name, given, f"the delay of '{name}'", place)
                 steps = self._per_element(name, given, float) / self.network.dt.value + 0.5
             if not np.all((np.asarray(steps) >= 0) & (np.asarray(steps) <= MAX_DELAY_STEPS)):
                 cause = f"a delay must last from 0 to {MAX_DELAY_STEPS:,} steps"
                 raise SpecError(place, cause, "Check its unit, or bound it with clip().")
             self._delays[name] = given if isinstance(given, int) else np.asarray(steps, np.int32)
         return self._delays[name]
+
+    def _require_synapses(self, owner: str, given: Initial, what: str, place: Place) -> None:
+        is_matrix = isinstance(given, np.ndarray) and given.ndim == 2
+        if is_matrix and (cause := self.wiring(owner).stray_values(np.asarray(given), what)):
+            self.network.loaded.refuse(place, cause, STRAY_ADVICE)
 
     def _per_element(self, owner: str, given: Initial, dtype: Any) -> np.ndarray:
         if isinstance(given, Expr) and given is not ZERO:
@@ -86,10 +94,14 @@ class Instance:
             return found
         if owner in self.network.groups:
             found[:] = given
+        elif given.ndim == 1:
+            pairs = self.network.synapses[owner].rule.pairs
+            assert pairs is not None
+            found[:] = self.wiring(owner).from_listed(pairs, given)
         elif (wiring := self.wiring(owner)).is_full:
             wiring.as_matrix(found)[:] = given
         else:
-            found[:] = given[wiring.all_pairs["post"], wiring.all_pairs["pre"]]
+            found[:] = wiring.from_matrix(given)
         return found
 
     def _operand(self, node: Expr) -> Any:

@@ -1,7 +1,7 @@
 """The checked network, and how it is put together from a spec."""
 
 import copy
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -18,12 +18,14 @@ from netsim.errors import Place, SpecError, suggest
 from netsim.model.building import build_group, build_synapses, rate_delay, read_shape
 from netsim.model.declarations import Declarations
 from netsim.model.definitions import Definitions
+from netsim.model.edges import with_edge_values
 from netsim.model.parts import Group, Handler, Part, Synapses, Variable
 from netsim.model.protocol import ProtocolReader
 from netsim.model.scopes import Scopes
 from netsim.model.stages import Run, Settle, Stage, StagePlan
 from netsim.model.statements import new_value
-from netsim.model.terms import SIDES, Side, Slot
+from netsim.model.terms import SIDES, At, Past, Side, Slot, Total, Var, bare_operands
+from netsim.model.unused import unused_notes
 from netsim.model.writing import written_out
 from netsim.spec.loading import LoadedSpec
 
@@ -43,6 +45,7 @@ class Network:
     datasets: Mapping[str, Dataset]
     given_data: Mapping[str, Any]
     plans: Mapping[str, StagePlan]
+    edge_notes: Sequence[str] = ()
 
     @property
     def name(self) -> str:
@@ -77,7 +80,8 @@ class Network:
     @property
     def notes(self) -> list[str]:
         """What a user must know about the network before trusting a run of it."""
-        return [f"{name}: {note}" for name, data in self.datasets.items() for note in data.notes]
+        on_data = [f"{name}: {note}" for name, data in self.datasets.items() for note in data.notes]
+        return [*on_data, *self.edge_notes, *unused_notes(self)]
 
     def variables(self) -> Iterator[Variable]:
         return iter(self.definitions.variables.values())
@@ -129,7 +133,7 @@ def build_network(
     dt = Param("dt", read_seconds(spec.dt, loaded.parameters, loaded.places("dt")))
     if dt.value <= 0:
         raise SpecError(loaded.places("dt"), "dt must be positive", "Try 0.1 ms.")
-    declared = Declarations(loaded)
+    declared, notes = with_edge_values(Declarations(loaded))
     if datasets is None:
         datasets = _open_datasets(loaded, given_data, preparation or {})
     scopes = Scopes(
@@ -140,7 +144,9 @@ def build_network(
     groups = {name: build_group(definitions, name, dt) for name in spec.groups}
     synapses = {name: build_synapses(definitions, name, groups) for name in spec.synapses}
     plans = ProtocolReader(definitions, {**groups, **synapses}, datasets, dt.value).plans()
-    network = Network(loaded, dt, groups, synapses, definitions, datasets, given_data, plans)
+    network = Network(loaded, dt, groups, synapses, definitions, datasets, given_data, plans, notes)
+    for part in synapses.values():
+        _refuse_delayed_norms(definitions, part)
     if any(map(_tells_learned_from_transient, network.stages())):
         require_flags(network)
     return network
@@ -161,6 +167,29 @@ def _open_datasets(
         )
         for name, spec in specs.items()
     }
+
+
+def _refuse_delayed_norms(definitions: Definitions, synapses: Synapses) -> None:
+    """A total of the set's own weights would reach its rule late, or as 0."""
+    handlers = (*synapses.events.values(), synapses.every_step)
+    reads = [(line.value, line.place) for handler in handlers for line in handler]
+    reads += [(slope, synapses.place) for slope in synapses.slopes.values()]
+    for value, place in reads:
+        for node in bare_operands(value):
+            if not isinstance(node, Past):
+                continue
+            var = Var(node.owner, node.name)
+            terms = [
+                total.term
+                for total in operands(definitions.values[var])
+                if isinstance(total, Total) and total.synapses == synapses.name
+            ]
+            if terms and not any(term.find(At) for term in terms):
+                definitions.declared.loaded.refuse(
+                    place,
+                    f"'{var}' adds up this set's own values, and would be read a delay late",
+                    "Normalise by a sum into _post, or in a set without a delay.",
+                )
 
 
 def _tells_learned_from_transient(stage: Stage) -> bool:

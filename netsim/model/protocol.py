@@ -76,7 +76,7 @@ class ProtocolReader:
             raise SpecError(
                 place, f"results already have an axis '{name}'", "Rename the parameter."
             )
-        raws = self._spanned(given, place) if isinstance(given, Span) else given
+        raws = self._spanned(given, own, place) if isinstance(given, Span) else given
         if not 0 < len(raws) <= MAX_SWEEP:
             raise SpecError(place, f"a sweep takes 1 to {MAX_SWEEP:,} values", "Check the list.")
         settings = [self.settings.amended(own, {name: raw}, place) for raw in raws]
@@ -89,8 +89,8 @@ class ProtocolReader:
         values = tuple(self.settings.values(changes)[name].value for changes in settings)
         return StagePlan(keys, variants, Sweep(name, values), repeats)
 
-    def _spanned(self, span: Span, place: Place) -> list[Quantity]:
-        known = self.loaded.parameters
+    def _spanned(self, span: Span, changes: Changes, place: Place) -> list[Quantity]:
+        known = self.settings.values(changes)
         dim = read_quantity(span.stop, known, place).dim
         ends = (span.start, span.stop, span.step)
         start, stop, step = (read_in_unit(raw, dim, known, place) for raw in ends)
@@ -128,6 +128,7 @@ class ProtocolReader:
             steps=tuple(trial.read(keys, spec, changes)),
             probes=probes,
             spikes=spikes,
+            restart=not spec.learn if spec.restart is None else spec.restart,
         )
 
     def _data(self, given: str | None, place: Place) -> tuple[str | None, str, int | None]:
@@ -184,6 +185,9 @@ class ProtocolReader:
     ) -> Iterator[Probe]:
         every, place = 1, self.places(*at, "every")
         if record.every is not None:
+            if not record.trace:
+                way_out = "Add one; or thin `final` with `every_trials`."
+                self.loaded.refuse(place, "`every` needs a `trace`", way_out)
             every = whole_steps(read_seconds(record.every, known, place), self.dt, place, least=1)
         every_trials = read_count(record.every_trials, known, self.places(*at, "every_trials"))
         for kind in ("trace", "final", "end"):

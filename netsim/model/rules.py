@@ -1,9 +1,7 @@
 """Reads `connect`: which pairs of neurons may have a synapse."""
 
 import math
-from xml.etree.ElementTree import ParseError
 
-import networkx as nx
 import numpy as np
 
 from netsim.equations import brian
@@ -15,7 +13,6 @@ from netsim.model.definitions import Definitions
 from netsim.model.memory import require_memory
 from netsim.model.parts import Rule
 from netsim.spec.base import Amount
-from netsim.spec.document import graph_pairs
 from netsim.spec.schema import Connect, listed
 
 Shape = tuple[int, ...]
@@ -71,23 +68,12 @@ def _candidates(
         return (counts[0] if len(source) > 1 or len(counts) > 1 else 1), counts[-1]
 
     stride = rows_and_columns(connect.stride, 1)
+    if stride != (1, 1) and connect.field is None and not connect.patches:
+        declared.loaded.refuse(place, "`stride` needs `field` or `patches`", "Add one.")
     if connect.field is not None:
         return _fields(source, target, rows_and_columns(connect.field, 1), stride, place)
     if connect.patches:
         return _patches(source, target, stride, place)
-    if connect.graph is not None:
-        path = declared.places.folder("synapses", owner, "connect", "graph") / connect.graph
-        try:
-            return _checked(graph_pairs(nx.read_graphml(path)), source, target, place)
-        except (
-            OSError,
-            ParseError,
-            nx.NetworkXError,
-            ValueError,
-            KeyError,
-            OverflowError,
-        ) as error:
-            raise SpecError(place, f"cannot read {path} as GraphML: {error}") from None
     if connect.pairs is not None:
         return _checked(np.array(connect.pairs, dtype=float).reshape(-1, 2), source, target, place)
     return None

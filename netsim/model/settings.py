@@ -4,21 +4,22 @@ import re
 from collections.abc import Mapping
 from functools import cached_property
 
-import networkx as nx
-
-from netsim.equations.quantities import Parameters, Quantity, read_quantity
+from netsim.equations.quantities import Parameters, Quantity, read_amount, read_quantity
 from netsim.equations.syntax import NAME
+from netsim.equations.translate import Scope
+from netsim.equations.tree import Expr, Param
 from netsim.errors import Place, SpecError, suggest
 from netsim.model.definitions import Definitions
 from netsim.spec.base import Amount
 from netsim.spec.loading import evaluate_parameters, require_same_units
+from netsim.spec.schema import Body, FromFile, GroupSpec, SynapsesSpec
 
 Changes = Mapping[str, Amount | Quantity]
 
 
 class Settings:
     def __init__(self, definitions: Definitions) -> None:
-        self.declared = definitions.declared
+        self.definitions, self.declared = definitions, definitions.declared
         self.loaded = definitions.declared.loaded
 
     def amended(self, before: Changes, given: Changes, place: Place) -> Changes:
@@ -28,7 +29,7 @@ class Settings:
             if name not in known:
                 raise SpecError(place, f"there is no parameter '{name}'", suggest(name, known))
             if name in self._shaping:
-                raise SpecError(
+                self.loaded.refuse(
                     place,
                     f"'{name}' cannot change during a run, as {self._shaping[name]} depends on it",
                     "Set it for the whole run, with --set.",
@@ -51,35 +52,63 @@ class Settings:
     def _shaping(self) -> dict[str, str]:
         """The parameters that the network is built from, each with something that needs it."""
         spec = self.loaded.spec
-        reads: nx.DiGraph[str] = nx.DiGraph()
-        roots: dict[str, tuple[str | None, object]] = {
-            "dt": (None, spec.dt),
-            "the spec's layout": (None, sorted(self.loaded.shaping)),
-            **{
-                f"the data '{name}'": (None, _values(it.model_dump()))
-                for name, it in spec.data.items()
-            },
-        }
+        needs = {"dt": self._read_by(spec.dt), "the spec's layout": set(self.loaded.shaping)}
+        for name, data in spec.data.items():
+            # Formulas are read by the data set, so only their words are known here.
+            needs[f"the data '{name}'"] = _words(" ".join(texts_in(data.model_dump())))
         for owner, body in self.declared.bodies.items():
-            keys = {"size", "initial", "connect", "delay", "spikes"}
-            for key, value in body.model_dump(include=keys).items():
-                roots[f"`{key}` of '{owner}'"] = (owner, _values(value))
-        sources = roots | {name: (None, raw) for name, raw in spec.parameters.items()}
-        for owner, equations in self.declared.equations.items():
-            derived = {name: it for name, it in equations.items() if it.kind == "subexpression"}
-            sources |= {f"{owner}.{name}": (owner, it.text) for name, it in derived.items()}
-        for label, (inside, text) in sources.items():
-            reads.add_node(label)
-            for word in re.findall(rf"(?<![\w.]){NAME}", str(text)):
-                variable = self.declared.resolve(inside, word) if inside else None
-                reads.add_edge(label, str(variable[0]) if variable else word)
-        found = ((name, root) for root in roots for name in nx.descendants(reads, root))
-        return {name: root for name, root in found if name in spec.parameters}
+            for key, entry in _amounts(body).items():
+                needs[f"`{key}` of '{owner}'"] = self._read_by(entry, owner)
+        found = {name: what for what, names in needs.items() for name in names}
+        for name, raw in reversed(spec.parameters.items()):
+            if name in found:
+                found = dict.fromkeys(self._read_by(raw), found[name]) | found
+        return found
+
+    def _read_by(self, entry: object, owner: str | None = None) -> set[str]:
+        """The parameters in an entry's expressions, with subexpressions and sums written out."""
+        scopes = self.definitions.scopes
+        scope = scopes.of(owner) if owner else Scope(scopes.parameters)
+        found = set[str]()
+        for text in set(texts_in(entry)):
+            value = read_amount(text, scope, Place()).expr
+            if owner:
+                value = self.definitions.expand(owner, value, at_start=True)
+            found |= _parameters_in(value)
+        return found
 
 
-def _values(entry: object) -> list[object]:
+def _amounts(body: Body) -> dict[str, object]:
+    """What is worked out only once, by its key."""
+    initial = [raw for raw in body.initial.values() if not isinstance(raw, FromFile)]
+    if isinstance(body, GroupSpec):
+        return {"initial": initial, "size": body.size, "spikes": body.spikes and body.spikes.times}
+    assert isinstance(body, SynapsesSpec)
+    rule = body.connect
+    connect = [] if isinstance(rule, str) else [rule.where, rule.p, rule.field, rule.stride]
+    return {"initial": initial, "connect": connect, "delay": body.delay}
+
+
+def _parameters_in(value: Expr) -> set[str]:
+    found = set[str]()
+    seen, waiting = {value}, [value]
+    while waiting:
+        for parameter in waiting.pop().find(Param):
+            if isinstance(parameter.origin, str):
+                found.add(parameter.origin)
+            elif isinstance(parameter.origin, Expr) and parameter.origin not in seen:
+                seen.add(parameter.origin)
+                waiting.append(parameter.origin)
+    return found
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(rf"(?<![\w.]){NAME}", text))
+
+
+def texts_in(entry: object) -> list[str]:
     """The texts in an entry, without its keys."""
     if isinstance(entry, dict | list | tuple):
         inner = entry.values() if isinstance(entry, dict) else entry
-        return [text for item in inner for text in _values(item)]
+        return [text for item in inner for text in texts_in(item)]
     return [entry] if isinstance(entry, str) else []

@@ -82,6 +82,8 @@ class Stage:
     steps: tuple[Step, ...]
     probes: tuple[Probe, ...]
     spikes: tuple[str, ...]
+    restart: bool = False
+    """Each repeat begins a new epoch."""
 
     @property
     def duration(self) -> int:

@@ -155,7 +155,9 @@ class TrialReader:
             if slot.per_sample and slot not in self.clamped.values()
         ]
         for name in by_name.keys() - {"default"} - {item.var.name for item in moving}:
-            self.declared.find(name, place)
+            if self.declared.find(name, place).equation.kind != "differential":
+                cause = f"'{name}' has no differential equation, so it takes no tolerance"
+                self.declared.loaded.refuse(place, cause, "Name the variables that it follows.")
         speeds = {}
         for item in moving:
             choices = (by_name.get(key) for key in (str(item), item.var.name, "default"))

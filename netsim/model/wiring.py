@@ -21,6 +21,10 @@ MIN_BLOCK_WIDTH = 4
 # Smaller blocks are quicker for NumPy as one list.
 MIN_RECTANGLE = 2000
 
+STRAY_ADVICE = (
+    "Give 0 there. A matrix has a row for each target, and random connections follow the seed."
+)
+
 Pairs = dict[Side, np.ndarray]
 
 
@@ -122,6 +126,30 @@ class Wiring:
             for start in range(0, self.count, CHUNK):
                 stop = min(start + CHUNK, self.count)
                 yield Piece(slice(start, stop), (stop - start,), partial(self.pairs, start, stop))
+
+    def from_matrix(self, matrix: np.ndarray) -> np.ndarray:
+        """Each synapse's entry of a (target, source) matrix."""
+        return matrix[self.all_pairs["post"], self.all_pairs["pre"]]
+
+    def from_listed(self, pairs: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """Each synapse's value, of those for sorted [source, target] rows that include it."""
+        width = np.int64(self.sizes["post"])
+        cells = self.all_pairs["pre"] * width + self.all_pairs["post"]
+        return values[np.searchsorted(pairs[:, 0] * width + pairs[:, 1], cells)]
+
+    def stray_values(self, matrix: np.ndarray, what: str) -> str:
+        """Words for the entries of a (target, source) matrix that have no synapse and are not 0."""
+        if self.is_full:
+            return ""
+        is_stray = matrix != 0
+        is_stray[self.all_pairs["post"], self.all_pairs["pre"]] = False
+        if not (count := np.count_nonzero(is_stray)):
+            return ""
+        target, source = np.unravel_index(is_stray.argmax(), is_stray.shape)
+        return (
+            f"{what} is given {matrix[target, source]:g} from source {source} to target {target}, "
+            f"where `connect` makes no synapse ({count:,} such in all)"
+        )
 
     def as_matrix(self, values: np.ndarray) -> np.ndarray:
         """A view of a full set's values whose last two axes are (target, source)."""

@@ -6,7 +6,7 @@ from typing import Any
 from netsim.data import resolved_spec
 from netsim.spec.loading import LoadedSpec
 from netsim.spec.reuse import CODE_KEYS
-from netsim.spec.schema import FORMAT
+from netsim.spec.schema import FORMAT, REVISION
 
 
 def written_out(loaded: LoadedSpec, given_data: Mapping[str, Any]) -> dict[str, Any]:
@@ -28,7 +28,7 @@ def written_out(loaded: LoadedSpec, given_data: Mapping[str, Any]) -> dict[str, 
                 if isinstance(entry, dict) and keys[-1] in entry:
                     path = places.folder(kind, name, *keys) / entry[keys[-1]]
                     entry[keys[-1]] = str(path.absolute())
-    return {"netsim": FORMAT, **whole}
+    return {"netsim": FORMAT, "revision": REVISION, **whole}
 
 
 def _joined(code: str | list[str]) -> str:

@@ -4,11 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from netsim.equations.brian import unit_name
+from netsim.equations.brian import dimensionless, unit_name
+from netsim.equations.foreign_units import in_si
 from netsim.equations.quantities import read_in_unit
 from netsim.errors import Place, SpecError
 from netsim.model.instance import Instance
 from netsim.model.parts import Variable
+from netsim.model.wiring import STRAY_ADVICE
 from netsim.running.labelling import flattened
 
 
@@ -31,6 +33,8 @@ def stored_form(instance: Instance, item: Variable, value: Any) -> np.ndarray:
         wiring = instance.wiring(item.owner)
         matrix = wiring.sizes["post"], wiring.sizes["pre"]
         if values.shape == matrix:
+            if "shared" not in item.flags and (cause := wiring.stray_values(values, f"'{item}'")):
+                raise SpecError(None, cause, STRAY_ADVICE)
             return flattened(instance, item, values)
         if values.shape == (wiring.count,) and (not wiring.is_full or 1 in matrix):
             return values
@@ -41,12 +45,15 @@ def stored_form(instance: Instance, item: Variable, value: Any) -> np.ndarray:
 def _numbers(item: Variable, value: Any) -> np.ndarray:
     if isinstance(value, str):
         return np.array(read_in_unit(value, item.dim, {}, Place(str(item))))
-    # Brian2's quantities carry a dimension; anything else is taken to be in SI units.
-    if type(dim := getattr(value, "dim", item.dim)) is type(item.dim) and dim is not item.dim:
+    # What carries no unit is taken to be in SI units.
+    plain, dim = in_si(value, Place(str(item)))
+    if plain is not value and (dim := dim or dimensionless()) is not item.dim:
         cause = f"'{item}' has the unit {unit_name(item.dim)}, and this has {unit_name(dim)}"
         raise SpecError(None, cause, "Keep the unit.")
     try:
-        values = np.asarray(value, float)
+        # As floats, masked entries, complex numbers and time spans would lose their meaning.
+        is_real = not np.ma.is_masked(plain) and np.asarray(plain).dtype.kind not in "cmM"
+        values = np.asarray(plain if is_real else np.nan, float)
     except (TypeError, ValueError):
         values = np.array(np.nan)
     if not values.size or np.isnan(values).any():

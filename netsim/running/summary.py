@@ -40,12 +40,13 @@ def describe(instance: Instance) -> str:
         )
         fields = (f"{key} {list(field.shape)}" for key, field in dataset.fields.items())
         lines += [f"  {name}: {', '.join(parts)}; fields {', '.join(fields)}"]
-        lines += [f"    {note}" for note in dataset.notes]
     lines += [
         "",
         "Protocol",
         *(_stage(name, plan, network) for name, plan in network.plans.items()),
     ]
+    if notes := network.notes:
+        lines += ["", "Notes", *(f"  {note}" for note in notes)]
     return "\n".join([*lines, "", _memory(instance)])
 
 

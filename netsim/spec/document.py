@@ -12,10 +12,11 @@ import numpy as np
 from ruamel.yaml import YAML, MappingNode, SequenceNode
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
-from netsim.equations import brian
+from netsim.equations.foreign_units import in_si
 from netsim.equations.quantities import quantity_text
 from netsim.errors import Place, SpecError
 from netsim.spec.base import Keys
+from netsim.spec.graphs import graph_entries
 
 MAX_BYTES = 2_000_000
 MAX_NESTING = 40
@@ -187,13 +188,16 @@ class _Reader:
 
         self._admit(Place(), depth)
         if isinstance(value, nx.Graph):
-            value = {"pairs": graph_pairs(value)}
+            value = graph_entries(value)
         if isinstance(value, Mapping):
             return Entry({str(k): self.from_python(v, depth + 1) for k, v in value.items()})
-        if isinstance(value, brian.brian2().Quantity) and not value.is_dimensionless:
-            if value.ndim:
-                return self.from_python(list(value), depth + 1)
-            return Entry(quantity_text(float(value), value.dim))
+        if isinstance(value, np.ma.MaskedArray):
+            value = value.astype(float).filled(np.nan)
+        if not isinstance(value, list | tuple | int | float | str):
+            value, dim = in_si(value, Place())
+            if dim is not None:
+                texts = np.frompyfunc(lambda number: quantity_text(float(number), dim), 1, 1)
+                return self.from_python(np.asarray(texts(value)).tolist(), depth)
         if hasattr(value, "__array__") and np.asarray(value).dtype.kind in "biuf":
             array = np.asarray(value)
             return Entry(array if array.ndim else array.item())
@@ -213,14 +217,3 @@ def _bounded(value: Any) -> Any:
     if isinstance(value, int) and abs(value) > 1e308:
         return math.inf if value > 0 else -math.inf
     return value
-
-
-def graph_pairs(graph: Any) -> np.ndarray:
-    """The edges of a networkx graph as [source, target] rows; an undirected one goes both ways.
-
-    Nodes that are whole numbers are neuron indices; any others are numbered in the graph's order.
-    """
-    numbered = all(str(node).isdecimal() for node in graph)
-    index = {node: int(node) if numbered else number for number, node in enumerate(graph)}
-    edges = [(index[a], index[b]) for a, b in graph.to_directed(as_view=True).edges()]
-    return np.array(edges, dtype=np.int64).reshape(-1, 2)

@@ -15,6 +15,7 @@ from netsim.errors import Place, SpecError, suggest
 from netsim.spec.base import Amount, Keys, Places
 from netsim.spec.document import NOTHING, QUOTE_ADVICE, Entry, read_file, read_mapping
 from netsim.spec.reuse import Table, Types, merged, with_borrowed_files
+from netsim.spec.revisions import is_in_saved_text, migrated
 from netsim.spec.schema import FORMAT, Spec
 from netsim.spec.templates import Templates
 
@@ -30,6 +31,16 @@ class LoadedSpec:
     parameters: Parameters
     shaping: frozenset[str]
     """Names that `$` or `each` read."""
+    changed: frozenset[str] = frozenset()
+    """The parameters and choices that `--set` gave."""
+    is_saved: bool = False
+    """It comes from a run, to resume or apply that."""
+
+    def refuse(self, place: Place, cause: str, way_out: str) -> None:
+        """For what revision 1 passes over: a run that was saved with it must still go on."""
+        is_early = self.is_saved and self.spec.revision is None
+        if not (is_early and is_in_saved_text(place, self.places)):
+            raise SpecError(place, cause, way_out)
 
 
 def load_spec(source: Source | Entry, changes: Mapping[str, Any]) -> LoadedSpec:
@@ -56,7 +67,11 @@ def load_spec(source: Source | Entry, changes: Mapping[str, Any]) -> LoadedSpec:
     whole = Entry({k: entry for k, entry in table.items() if entry.value is not None}, root.place)
     places = Places(whole.places())
     spec = _validated(whole.plain(), places)
-    return LoadedSpec(name, spec, places, parameters, frozenset(templates.used))
+    is_saved = isinstance(source, Entry) and bool(spec.made_with)
+    if is_saved and spec.revision is None:
+        spec = migrated(spec, places)
+    changed = frozenset(changes.keys() & {*parameters, *choices} - templates.chosen)
+    return LoadedSpec(name, spec, places, parameters, frozenset(templates.used), changed, is_saved)
 
 
 def evaluate_parameters(

@@ -9,6 +9,7 @@ from netsim.spec.data import DataSpec
 from netsim.spec.outputs import FigureSpec, MeasureSpec
 
 FORMAT = 1
+REVISION = 2
 
 Code = str | list[str]
 Method = Literal["euler", "rk2", "rk4", "exact", "linear", "exponential_euler", "heun", "milstein"]
@@ -49,6 +50,8 @@ class Connect(Section):
     """[source, target] for each synapse."""
     graph: str | None = None
     """A GraphML file whose edges are the synapses."""
+    values: dict[str, list[Any]] | None = None
+    """A variable, or `delay`, to its value for each of `pairs`. {} leaves out a `graph`'s own."""
 
 
 class Body(Section):
@@ -169,6 +172,8 @@ class StageSpec(Section):
     trials: Amount | None = None
     """A number of samples, cycling through the data."""
     shuffle: StrictBool = False
+    restart: StrictBool | None = None
+    """Begin a new epoch in each repeat; by default only with `learn: false`."""
     batch: Amount = 1
     """How many samples learn together, or `all`."""
     learn: StrictBool = True
@@ -207,6 +212,8 @@ class Spec(Section):
 
     netsim: Literal[1] = 1
     """The format number."""
+    revision: Literal[2] | None = None
+    """In a spec that netsim wrote: the revision of the format that it was read under."""
     title: str = ""
     about: str = ""
     """What the network does, and what to look for."""

@@ -20,6 +20,8 @@ class Templates:
     def __init__(self, parameters: Parameters, choices: Mapping[str, str]) -> None:
         self.parameters, self.choices = parameters, choices
         self.used: set[str] = set()
+        self.chosen: set[str] = set()
+        """The choices that some text stands for."""
         self.entries = 0
 
     def fill(self, entry: Entry, counters: Parameters) -> Entry:
@@ -53,7 +55,8 @@ class Templates:
                     made[name] = self.fill(Entry(body, entry.place), values)
                     written.setdefault(name, NOTHING)
             else:
-                written[self._text(key, counters, entry)] = self.fill(entry, counters)
+                name = self._text(key, counters, entry)
+                written[name] = merged(written.get(name, NOTHING), self.fill(entry, counters))
         return {
             name: made[name]
             if entry is NOTHING and name in made
@@ -86,6 +89,7 @@ class Templates:
         def replace(hole: re.Match[str]) -> str:
             word = hole[1] or hole[2]
             if word in self.choices:
+                self.chosen.add(word)
                 return self.choices[word]
             if hole[1] and word not in self.parameters and word not in counters:
                 return hole[0]
