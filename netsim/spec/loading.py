@@ -38,7 +38,7 @@ class LoadedSpec:
 
     def refuse(self, place: Place, cause: str, way_out: str) -> None:
         """For what revision 1 passes over: a run that was saved with it must still go on."""
-        is_early = self.is_saved and self.spec.revision is None
+        is_early = self.is_saved and "revision" not in self.spec.model_fields_set
         if not (is_early and is_in_saved_text(place, self.places)):
             raise SpecError(place, cause, way_out)
 
@@ -68,7 +68,7 @@ def load_spec(source: Source | Entry, changes: Mapping[str, Any]) -> LoadedSpec:
     places = Places(whole.places())
     spec = _validated(whole.plain(), places)
     is_saved = isinstance(source, Entry) and bool(spec.made_with)
-    if is_saved and spec.revision is None:
+    if is_saved and "revision" not in table:
         spec = migrated(spec, places)
     changed = frozenset(changes.keys() & {*parameters, *choices} - templates.chosen)
     return LoadedSpec(name, spec, places, parameters, frozenset(templates.used), changed, is_saved)

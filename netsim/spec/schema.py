@@ -212,8 +212,8 @@ class Spec(Section):
 
     netsim: Literal[1] = 1
     """The format number."""
-    revision: Literal[2] | None = None
-    """In a spec that netsim wrote: the revision of the format that it was read under."""
+    revision: Literal[2] = 2
+    """Of the format. A run that was saved without one resumes under revision 1."""
     title: str = ""
     about: str = ""
     """What the network does, and what to look for."""

@@ -50,7 +50,8 @@ def test_every_shipped_network_is_written_back_unchanged(name, tmp_path):
 def test_data_in_memory_and_long_lists_go_beside_the_spec(kind, tmp_path, monkeypatch):
     monkeypatch.setattr(specs, "MAX_INLINE_VALUES", 3)
     rng = np.random.default_rng(0)
-    synapses = {"connect": nx.cycle_graph(4), "initial": {"w": rng.random((4, 4))}}
+    ring = nx.cycle_graph(4)
+    synapses = {"connect": ring, "initial": {"w": rng.random((4, 4)) * nx.to_numpy_array(ring)}}
     synapses |= {"from": "a", "to": "a", "equations": "w : 1\nI_post = w * u_pre : 1 (summed)"}
     spec = {
         "data": {"d": {"values": {"u": [0]}}},

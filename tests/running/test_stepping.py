@@ -94,8 +94,8 @@ def test_stepping_retraces_a_run_with_noise_delays_and_spikes(tmp_path, engine):
     )
     for name in ("cells.v", "reader.r", "reader.drive", "S.w"):
         np.testing.assert_allclose(sim[name], result.state[name], rtol=1e-12)
-    sim["S.w"] = matrix = np.arange(16.0).reshape(4, 4)
-    np.testing.assert_array_equal(sim["S.w"], matrix * (result.state["S.w"] != 0))
+    sim["S.w"] = matrix = np.arange(16.0).reshape(4, 4) * (sim["S.w"] != 0)
+    np.testing.assert_array_equal(sim["S.w"], matrix)
 
 
 def test_event_driven_variables_are_read_and_set_as_of_now():
