@@ -138,7 +138,7 @@ def _idle_keys(network: "Network", name: str, spec: StageSpec) -> Iterator[str]:
     if spec.shuffle and spec.data is None:
         yield "`shuffle` has no effect, as the stage has no `data`."
     can_restart = plan.repeats and plan.variants[0].epoch
-    if spec.restart is not None and not (can_restart or network.loaded.is_saved):
+    if spec.restart is not None and not (can_restart or network.loaded.spec.made_with):
         yield "`restart` has no effect, as it needs a `repeat` and data with an end."
     if not spec.learn and any(
         step.learn and "learn" in step.model_fields_set for step in spec.trial

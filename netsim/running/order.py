@@ -13,21 +13,13 @@ def sample_order(stage: Stage, seed: int, repeat: int) -> np.ndarray:
     first = repeat * stage.trials
     if stage.epoch is None:
         return first + np.arange(stage.trials)
+    starts_afresh = stage.restart or stage.trials % stage.epoch == 0
+    earlier_epochs, start = (0, 0) if starts_afresh else divmod(first, stage.epoch)
     if not stage.shuffle:
-        start = 0 if stage.restart else first % stage.epoch
         return (start + np.arange(stage.trials)) % stage.epoch
-    # Where each repeat covers the data, a new shuffle leaves nothing out.
-    if stage.restart or stage.trials >= stage.epoch:
-        return _shuffled(stage, seed, repeat, -(-stage.trials // stage.epoch))[: stage.trials]
-    number, start = divmod(first, stage.epoch)
-    order = _shuffled(stage, seed, number, 1)[start:]
-    if len(order) < stage.trials:
-        order = np.concatenate([order, _shuffled(stage, seed, number + 1, 1)])
-    return order[: stage.trials].copy()
-
-
-def _shuffled(stage: Stage, seed: int, number: int, epochs: int) -> np.ndarray:
-    assert stage.epoch
-    key = stream_key(seed, "order", stage.name, number)
-    lots = uniform(key, np.arange(epochs * stage.epoch, dtype=np.uint64))
-    return np.argsort(lots.reshape(epochs, stage.epoch), axis=1).ravel()
+    epochs = -(-(start + stage.trials) // stage.epoch)
+    key = stream_key(seed, "order", stage.name, repeat if starts_afresh else 0)
+    numbers = earlier_epochs * stage.epoch + np.arange(epochs * stage.epoch)
+    lots = uniform(key, numbers.astype(np.uint64))
+    order = np.argsort(lots.reshape(epochs, stage.epoch), axis=1).ravel()
+    return order[start : start + stage.trials].copy()

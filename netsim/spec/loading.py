@@ -15,7 +15,7 @@ from netsim.errors import Place, SpecError, suggest
 from netsim.spec.base import Amount, Keys, Places
 from netsim.spec.document import NOTHING, QUOTE_ADVICE, Entry, read_file, read_mapping
 from netsim.spec.reuse import Table, Types, merged, with_borrowed_files
-from netsim.spec.revisions import is_in_saved_text, migrated
+from netsim.spec.revisions import is_in_saved_text, is_of_revision_1, migrated
 from netsim.spec.schema import FORMAT, Spec
 from netsim.spec.templates import Templates
 
@@ -38,8 +38,7 @@ class LoadedSpec:
 
     def refuse(self, place: Place, cause: str, way_out: str) -> None:
         """For what revision 1 passes over: a run that was saved with it must still go on."""
-        is_early = self.is_saved and "revision" not in self.spec.model_fields_set
-        if not (is_early and is_in_saved_text(place, self.places)):
+        if not (is_of_revision_1(self.spec) and is_in_saved_text(place, self.places)):
             raise SpecError(place, cause, way_out)
 
 
@@ -67,9 +66,9 @@ def load_spec(source: Source | Entry, changes: Mapping[str, Any]) -> LoadedSpec:
     whole = Entry({k: entry for k, entry in table.items() if entry.value is not None}, root.place)
     places = Places(whole.places())
     spec = _validated(whole.plain(), places)
-    is_saved = isinstance(source, Entry) and bool(spec.made_with)
-    if is_saved and "revision" not in table:
+    if is_of_revision_1(spec):
         spec = migrated(spec, places)
+    is_saved = isinstance(source, Entry) and bool(spec.made_with)
     changed = frozenset(changes.keys() & {*parameters, *choices} - templates.chosen)
     return LoadedSpec(name, spec, places, parameters, frozenset(templates.used), changed, is_saved)
 

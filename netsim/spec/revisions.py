@@ -2,13 +2,22 @@
 
 from netsim.errors import Place
 from netsim.spec.base import Places
-from netsim.spec.schema import Connect, Loop, Spec
+from netsim.spec.schema import Connect, Loop, Spec, StageSpec
+
+
+def is_of_revision_1(spec: Spec) -> bool:
+    return bool(spec.made_with) and "revision" not in spec.model_fields_set
 
 
 def is_in_saved_text(place: Place, places: Places) -> bool:
-    """Not so what `apply` has laid over a saved spec."""
+    """Not so what `apply` or `extends` has laid over a saved spec."""
     stamp = places("made_with")
     return bool(place.keys) and (place.file, bool(place.line)) == (stamp.file, bool(stamp.line))
+
+
+def _has_a_rest(stage: StageSpec) -> bool:
+    """Whole epochs come in the same order in both revisions."""
+    return stage.data is not None and stage.trials is not None
 
 
 def migrated(spec: Spec, places: Places) -> Spec:
@@ -17,7 +26,7 @@ def migrated(spec: Spec, places: Places) -> Spec:
     for name, loop in spec.protocol.items():
         if isinstance(loop, Loop) and is_in_saved_text(places("protocol", name), places):
             stages = {
-                key: stage.model_copy(update={"restart": True}) if stage.data else stage
+                key: stage.model_copy(update={"restart": True}) if _has_a_rest(stage) else stage
                 for key, stage in loop.stages.items()
             }
             protocol[name] = loop.model_copy(update={"stages": stages})

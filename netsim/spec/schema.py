@@ -213,7 +213,7 @@ class Spec(Section):
     netsim: Literal[1] = 1
     """The format number."""
     revision: Literal[2] = 2
-    """Of the format. A run that was saved without one resumes under revision 1."""
+    """Of the format. A run that was saved without one is read as revision 1."""
     title: str = ""
     about: str = ""
     """What the network does, and what to look for."""

@@ -76,10 +76,10 @@ REFUSED = [
 @pytest.mark.parametrize("change, words", REFUSED)
 def test_refusals_spare_a_run_saved_under_revision_1(change, words):
     saved = amended(change) | {"made_with": {"engine": "compiled"}}
-    for source in (amended(change), saved, read_mapping(saved | {"revision": 2})):
+    for source in (amended(change), saved | {"revision": 2}):
         with pytest.raises(netsim.SpecError, match=words):
             build_network(load_spec(source, {}), {})
-    assert build_network(load_spec(read_mapping(saved), {}), {}).plans.keys() == {"go"}
+    assert build_network(load_spec(saved, {}), {}).plans.keys() == {"go"}
 
 
 def test_notes_reach_the_result_and_the_check(tmp_path, capsys):

@@ -216,8 +216,8 @@ def test_dales_law_is_about_each_sender(connect):
         spec["synapses"]["W"]["connect"] = connect
         return after_run(spec)
 
-    assert signs([[1, -1, 1], [2, -2, 0]]) == set()
-    assert signs([[1, 1, 1], [-1, 1, 1]]) == {("dales_law", "W")}
+    assert signs([[1, -1, 0], [2, -2, 0]]) == set()
+    assert signs([[1, 1, 0], [-1, 1, 0]]) == {("dales_law", "W")}
 
 
 def test_negative_rates_are_those_that_are_sent():

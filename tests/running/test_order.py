@@ -38,8 +38,7 @@ def test_a_repeat_goes_on_through_the_data(engine):
 
 @settings(max_examples=30)
 @given(st.integers(1, 12), st.integers(1, 12), st.booleans())
-def test_no_sample_comes_again_before_all_have_come(trials, more, shuffle):
-    samples = trials + more
+def test_no_sample_comes_again_before_all_have_come(trials, samples, shuffle):
     epochs = orders(netsim.load(looped(samples, trials, shuffle=shuffle)), samples)
     for epoch in epochs.reshape(trials, samples):
         assert_array_equal(np.sort(epoch) if shuffle else epoch, range(samples))
