@@ -192,7 +192,7 @@ class _Reader:
         if isinstance(value, Mapping):
             return Entry({str(k): self.from_python(v, depth + 1) for k, v in value.items()})
         if isinstance(value, np.ma.MaskedArray):
-            value = value.astype(float).filled(np.nan)
+            value = np.ma.filled(value.astype(float), np.nan)
         if not isinstance(value, list | tuple | int | float | str):
             value, dim = in_si(value, Place())
             if dim is not None:
