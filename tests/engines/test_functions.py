@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from netsim.engines.compiled.kernels.compiler import compile_kernel
+from netsim.engines.compiled.native import machine_code
 from netsim.equations.functions import ARITY, NUMPY, REDUCTIONS
 from tests.language.helper import cell, run
 
@@ -76,7 +76,7 @@ def test_changing_a_parameter_or_a_size_compiles_nothing():
         return cell(equations, size=size, parameters={"tau": tau, "gain": gain})
 
     run(spec("10 ms", 2, 5))
-    before = compile_kernel.cache_info().misses
+    before = len(machine_code._addresses)
     run(spec("3 ms", 0, 50))
     run(spec("1 ms", 1, 7))
-    assert compile_kernel.cache_info().misses == before
+    assert len(machine_code._addresses) == before

@@ -1,57 +1,67 @@
 """The compile cache, as several processes share it and as disks treat it."""
 
-import ctypes
 import json
 import os
 
 import numpy as np
 import pytest
 
-from netsim.engines.compiled.kernels import cache, compiler
+from netsim.cache import cached_bytes
 from tests.sweeping.helper import DECAY, decayed, python
 
 NOBODY = 65534
 RUN = f"""
 import json, sys, netsim
-from numba.core.ccallback import CFunc
-compiled, compile = [], CFunc._compile_uncached
-CFunc._compile_uncached = lambda self: compiled.append(self.__name__) or compile(self)
 network = netsim.load({DECAY})
 print(flush=True)
 sys.stdin.readline()
-print(json.dumps([float(netsim.run(network)["go"].measures["x"]), compiled]))
+print(json.dumps(float(netsim.run(network)["go"].measures["x"])))
 """
-HOLD = """
-import sys, filelock
-with filelock.FileLock(sys.argv[1]):
-    print(flush=True)
-    sys.stdin.readline()
+WEIGHTED = """
+import sys, netsim
+from netsim.engines.compiled.native import processor
+processor.LANE_BYTES = int(sys.argv[1])
+spec = {
+    "groups": {
+        "a": {"size": 90, "equations": "dx/dt = 0*Hz : 1", "initial": {"x": "i"}},
+        "b": {"size": 70, "equations": ["dy/dt = d / ms : 1", "d : 1"]},
+    },
+    "synapses": {"S": {"from": "a", "to": "b", "initial": {"w": "j"},
+                       "equations": ["w : 1", "d_post = w * x_pre : 1 (summed)"]}},
+    "protocol": {"go": {"trials": 20, "batch": 20, "trial": [{"run": "1 ms"}]}},
+}
+print(netsim.run(spec).state["b.y"].values.tolist())
 """
 
 
-def test_runs_at_the_same_time_compile_each_kernel_once(tmp_path):
+def test_runs_at_the_same_time_share_an_empty_cache(tmp_path):
     runs = [python("-c", RUN, env={"NETSIM_CACHE": str(tmp_path)}, stdin=-1) for _ in range(2)]
     for run in runs:
         run.stdout.readline()
     for run in runs:
         print(file=run.stdin, flush=True)
-    answers, compiled = zip(*(json.loads(run.communicate()[0]) for run in runs), strict=True)
+    answers = [json.loads(run.communicate()[0]) for run in runs]
     assert answers[0] == answers[1] == pytest.approx(decayed(0.01))
-    assert len(compiled[0] + compiled[1]) == len(list(tmp_path.glob("kernels/*.bin"))) > 0
+    assert {path.suffix for path in tmp_path.glob("kernels/*")} == {".bin"}
+
+
+def test_machines_with_other_vector_widths_share_a_cache(tmp_path):
+    for width in ("64", "128"):
+        printed, _ = python(
+            "-c", WEIGHTED, width, env={"NETSIM_CACHE": str(tmp_path)}
+        ).communicate()
+        np.testing.assert_allclose(json.loads(printed), np.arange(70) * np.arange(90).sum())
 
 
 @pytest.fixture
 def multiply(tmp_path, monkeypatch):
-    """Gets a kernel as a new process would, checks its answer, and says if it was compiled."""
+    """Gets an entry as a new process would, checks it, and says if it had to be made."""
     monkeypatch.setenv("NETSIM_CACHE", str(tmp_path))
 
     def call(factor=7):
-        kernel = compiler.compile_kernel.__wrapped__(f"    arguments[0] *= {factor}", False)
-        values = np.array([6], np.int64)
-        pointer = values.ctypes.data_as(ctypes.POINTER(ctypes.c_int64))
-        kernel.ctypes(pointer, pointer)
-        assert values[0] == 6 * factor
-        return "loaded" if kernel.cache_hits else "compiled"
+        made, content = [], b"machine code" * factor
+        assert cached_bytes("kernels", f"k{factor}", lambda: made.append(1) or content) == content
+        return "compiled" if made else "loaded"
 
     return call
 
@@ -97,17 +107,3 @@ def test_a_read_only_cache_is_read(multiply, tmp_path, monkeypatch):
         (tmp_path / "kernels").chmod(0o755)
     assert found == ["loaded", "compiled", "compiled"]
     assert sorted(tmp_path.glob("kernels/*")) == before
-
-
-def test_a_stuck_or_killed_holder_of_the_lock_stops_nobody(multiply, tmp_path, monkeypatch):
-    multiply()
-    [path] = tmp_path.glob("kernels/*.bin")
-    with python("-c", HOLD, path.with_suffix(".lock"), stdin=-1) as holder:
-        holder.stdout.readline()
-        path.unlink()
-        monkeypatch.setattr(cache, "MAX_WAIT_SECONDS", 0.1)
-        assert multiply() == "compiled"
-        holder.kill()
-    path.unlink()
-    monkeypatch.setattr(cache, "MAX_WAIT_SECONDS", 1e6)
-    assert multiply() == "compiled"

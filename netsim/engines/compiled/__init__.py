@@ -1,1 +1,1 @@
-"""The default engine: optimises the program and runs it as small, cached Numba kernels."""
+"""The default engine: optimises the program and runs it as small, cached kernels."""

@@ -272,7 +272,7 @@ class Assembler:
         flags, ring = self._array(op.value), self.workspace.spikes[op.owner]
         listed = (flags.shape[1], ring, ring.shape[1])
         shares = aligned_zeros((self.team.size, context.SIZE), np.int64)
-        finding = moving.fire(flags, flags.ctypes.data, *listed, shares)
+        finding = moving.fire(flags, *listed, shares)
         log = self.workspace.buffers.get(("spikes", op.owner))
         logging = [] if log is None else [moving.log_spikes(*listed, log, log[0].size)]
         if self._after_rows is None:

@@ -18,7 +18,7 @@ _Kernel = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
 
 def call(entry: Node, own_context: np.ndarray) -> None:
     """Runs without Python's lock."""
-    _Kernel(entry.function.address)(entry.address, own_context.ctypes.data)
+    _Kernel(int(entry.table[0]))(entry.address, own_context.ctypes.data)
 
 
 @functools.cache

@@ -10,7 +10,7 @@ from netsim.engines.compiled.kernels.kernel import Kernel
 from netsim.engines.compiled.kernels.maths import FUNCTIONS
 from netsim.engines.compiled.layout import Layout
 from netsim.engines.compiled.passes.costs import is_multiplied_out
-from netsim.equations.functions import ARITHMETIC, COMPARISONS
+from netsim.equations.functions import COMPARISONS
 from netsim.equations.random import stream_key
 from netsim.equations.tree import Call, Expr, Num, Param, Random
 from netsim.model.terms import MOVING, SAMPLE, TIME, At, CommonRandom, Index, Side, Slot
@@ -19,7 +19,7 @@ from netsim.program.workspace import Workspace
 TOP, PER_SAMPLE, PER_ROW, PER_ELEMENT = range(4)
 Kind = Literal["float64", "float32", "bool"]
 _LITERALS = (0, 1, -1, 2, 0.5)
-_NUMPY_NAMES = {"int": "trunc"}
+_OTHER_NAMES = {"int": "trunc", "**": "power", "%": "modulo", "//": "floor_divide"}
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ class Arithmetic:
 
     def _operand(self, node: Expr, index: str, level: int) -> Value:
         if isinstance(node, Num) and node.value in _LITERALS:
-            return Value(f"({node.value})", "float64", TOP)
+            return Value(f"({float(node.value)})", "float64", TOP)
         if isinstance(node, Num | Param):
             return Value(self.argument(node, lambda: float(node.value)), "float64", TOP)
         if isinstance(node, Slot):
@@ -134,7 +134,7 @@ class Arithmetic:
         if node is SAMPLE:
             return self._named("np.float64(context[c.SAMPLE] + sample)", "float64", PER_SAMPLE)
         if node is MOVING:
-            settling = self.argument(node, lambda: self.workspace.settling)
+            settling = self.argument(MOVING, lambda: self.workspace.settling)
             return self._named(
                 f"{settling}[sample * c.SETTLING + c.MOVING] != 0", "bool", PER_SAMPLE
             )
@@ -182,8 +182,7 @@ def _spelled(node: Call, codes: list[str], kind: Kind) -> str:
             return f"select({codes[0]} {order} {codes[1]}, {codes[1]}, {codes[0]})"
         case "poisson", _:
             return f"maths.poisson({listed})"
-    if function in ARITHMETIC or function in COMPARISONS:
+    if function in ("+", "-", "*", "/", *COMPARISONS):
         return f"{codes[0]} {function} {codes[1]}"
-    if f"{function}_{kind}" in FUNCTIONS:
-        return f"{function}_{kind}({listed})"
-    return f"np.{_NUMPY_NAMES.get(function, function)}({listed})"
+    name = _OTHER_NAMES.get(function, function)
+    return f"{name}_{kind}({listed})" if f"{name}_{kind}" in FUNCTIONS else f"np.{name}({listed})"

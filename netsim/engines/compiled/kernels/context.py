@@ -25,3 +25,8 @@ def row_at(fraction: Any, rows: Any) -> Any:
     """Ranges begin at whole groups of rows. Rounding to the nearest keeps equal tiles equal."""
     groups = (rows + ROWS_AT_ONCE - 1) // ROWS_AT_ONCE
     return min(((groups * fraction + WHOLE // 2) >> WHOLE_BITS) * ROWS_AT_ONCE, rows)
+
+
+def own_rows(context: Any, rows: Any) -> Any:
+    """Where this thread's share of so many rows starts and stops."""
+    return row_at(context[LOW], rows), row_at(context[HIGH], rows)

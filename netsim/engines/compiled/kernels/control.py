@@ -3,7 +3,8 @@
 from typing import Any
 
 from netsim.engines.compiled.kernels import context as share
-from netsim.engines.compiled.kernels.intrinsics import (
+from netsim.engines.compiled.kernels.kernel import template
+from netsim.engines.compiled.native.primitives import (
     WITHOUT_DENORMALS,
     acquire,
     call_plain,
@@ -12,7 +13,6 @@ from netsim.engines.compiled.kernels.intrinsics import (
     shifted,
     swap_float_mode,
 )
-from netsim.engines.compiled.kernels.kernel import template
 from netsim.program import counters as c
 
 

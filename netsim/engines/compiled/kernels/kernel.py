@@ -1,78 +1,78 @@
-"""A kernel being written: its lines, and the numbers and arrays that it is handed.
+"""A kernel, and the numbers and arrays that it is handed.
 
 Sizes, parameters and addresses are all arguments, so kernels of one shape share their code.
 """
 
 import contextlib
 import functools
-import inspect
-import textwrap
-from collections.abc import Callable, Iterable, Iterator
+import hashlib
+import struct
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 import numpy as np
 
-from netsim.engines.compiled.kernels.compiler import compile_kernel
+from netsim.engines.compiled.kernels import context, maths
+from netsim.engines.compiled.native import machine_code, primitives
+from netsim.engines.compiled.native.module import module_text
+from netsim.engines.compiled.native.translator import Definition
+from netsim.equations import random
+from netsim.program import counters
+
+# What the names in a generated kernel mean.
+_NAMESPACE = {
+    **vars(primitives),
+    **maths.FUNCTIONS,
+    "c": counters,
+    "share": context,
+    "random": random,
+    "maths": maths,
+    "np": np,
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Node:
     """A compiled kernel bound to its arguments."""
 
-    arguments: np.ndarray
-    function: Any
+    table: np.ndarray
+    """The address of the code, and then the arguments."""
+    kernel: str | Callable[..., None]
+    """Its source if it was generated, or else its function."""
     held: list[Any]
     """Whatever the arguments point to, kept alive."""
 
     @property
     def address(self) -> int:
-        return self.arguments.ctypes.data
+        return self.table.ctypes.data
 
 
 Argument = int | float | np.integer | np.floating | np.ndarray | Node | list[Node]
 
 
 class Kernel:
+    """One that is being written, line by line. No text of the user's is ever among the lines."""
+
     def __init__(self) -> None:
-        self.head: list[str] = []
-        self.lines: list[str] = []
-        self.reorders = False
-        self._words: list[int] = []
-        self._held: list[Any] = []
-        self._depth = 0
+        self._arguments: dict[str, Argument] = {}
+        self._lines: list[str] = []
+        self._depth = 1
 
     def argument(self, value: Argument, name: str | None = None) -> str:
-        """The name under which the kernel sees a value. A list of nodes ends with a 0."""
-        if isinstance(value, list):
-            self._held.append(value)
-            value = np.array([*(node.address for node in value), 0], np.int64)
-        self._held.append(value)
-        word = f"arguments[{len(self._words) + 1}]"
-        if isinstance(value, np.ndarray):
-            assert value.flags.c_contiguous
-            bits, word = value.ctypes.data, f"at_{value.dtype.type.__name__}({word})"
-        elif isinstance(value, float | np.floating):
-            bits, word = int(np.float64(value).view(np.int64)), f"reinterpret({word})"
-            word = f"np.float32({word})" if isinstance(value, np.float32) else word
-        else:
-            bits = (
-                value.address if isinstance(value, Node) else int(np.array(value).astype(np.int64))
-            )
-        self._words.append(bits)
-        name = name or f"a{len(self._words)}"
-        self.head.append(f"{name} = {word}")
+        """The name under which the kernel sees a value. No two arrays may overlap."""
+        name = name or f"a{len(self._arguments) + 1}"
+        self._arguments[name] = value
         return name
 
     def add(self, *lines: str) -> None:
-        self.lines += ["    " * self._depth + line for line in lines]
+        self._lines += ["    " * self._depth + line for line in lines]
 
     def add_own_rows(self, rows: str) -> None:
         """Sets `low` and `high` to this thread's share of so many rows."""
-        self.add(
-            f"low = share.row_at(context[share.LOW], {rows})",
-            f"high = share.row_at(context[share.HIGH], {rows})",
-        )
+        self.add(f"low, high = share.own_rows(context, {rows})")
 
     @contextlib.contextmanager
     def nested(self, header: str) -> Iterator[None]:
@@ -82,29 +82,63 @@ class Kernel:
         self._depth -= 1
 
     def bind(self) -> Node:
-        body = "    " + "\n    ".join([*self.head, *self.lines])
-        function = compile_kernel(body, self.reorders)
-        return Node(np.array([function.address, *self._words], np.int64), function, self._held)
+        header = f"def kernel({', '.join(['context', *self._arguments])}):"
+        return _bound("\n".join([header, *self._lines]), list(self._arguments.values()))
 
 
 def template(function: Callable[..., None]) -> Callable[..., Node]:
-    """Makes a kernel of an ordinary function whose first parameter is the context.
+    """Makes a kernel of a function whose first parameter is the context.
 
-    Its body is compiled in the kernels' own namespace, with its other parameters as arguments.
+    Calling the result with the other parameters binds them.
     """
-    names = list(inspect.signature(function).parameters)[1:]
+    return functools.wraps(function)(lambda *arguments: _bound(function, arguments))
 
-    @functools.cache
-    def body() -> Iterable[str]:
-        source = inspect.getsource(function)
-        return textwrap.dedent(source.partition(") -> None:\n")[2]).splitlines()
 
-    @functools.wraps(function)
-    def bind(*values: Argument) -> Node:
-        kernel = Kernel()
-        for name, value in zip(names, values, strict=True):
-            kernel.argument(value, name)
-        kernel.add(*body())
-        return kernel.bind()
+def _bound(kernel: str | Callable[..., None], arguments: Sequence[Argument]) -> Node:
+    # A list of nodes becomes their addresses, and then a 0.
+    given = [
+        np.array([*(node.address for node in item), 0], np.int64) if type(item) is list else item
+        for item in arguments
+    ]
+    code = _compiled(kernel, tuple(map(_kind, given)))
+    return Node(np.array([code, *map(_word, given)], np.int64), kernel, [*arguments, *given])
 
-    return bind
+
+_dtype_name = functools.cache(lambda dtype: dtype.name)
+
+
+def _kind(value: Any) -> str:
+    if isinstance(value, np.ndarray):
+        return f"{_dtype_name(value.dtype)}[]"
+    if isinstance(value, np.float32):
+        return "float32"
+    return "float64" if isinstance(value, float) else "int64"
+
+
+def _word(value: Any) -> int:
+    if isinstance(value, np.ndarray):
+        assert value.flags.c_contiguous
+        return value.ctypes.data
+    if isinstance(value, float | np.floating):
+        return struct.unpack("q", struct.pack("d", value))[0]
+    return value.address if isinstance(value, Node) else (int(value) + 2**63) % 2**64 - 2**63
+
+
+@functools.cache
+def _compiled(kernel: str | FunctionType, kinds: tuple[str, ...]) -> int:
+    def write(name: str) -> str:
+        if isinstance(kernel, str):
+            return module_text(name, Definition.from_source(kernel, _NAMESPACE), kinds, apart=True)
+        return module_text(name, Definition.of(kernel), kinds, apart=False)
+
+    identity = kernel if isinstance(kernel, str) else f"{kernel.__module__}.{kernel.__name__}"
+    return machine_code.address_of(f"{_sources_digest()}{kinds}{identity}", write)
+
+
+@functools.cache
+def _sources_digest() -> str:
+    """Of all the code that goes into a kernel, so that the cache notices a change to any."""
+    folders = Path(__file__).parent, Path(machine_code.__file__).parent
+    files = [file for folder in folders for file in sorted(folder.glob("*.py"))]
+    files += [Path(counters.__file__), Path(random.__file__)]
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()

@@ -85,7 +85,6 @@ class LoopWriter(Writer):
             }
             self.stores |= {op.target: value for op, value in self.sums}
             return self.finish(self._flat(Position("index", neurons)), self.loop.batched)
-        self.kernel.reorders = bool(self.sums)
         return self.finish(self._synapses(wiring), self.loop.batched)
 
     def _flat(self, position: Position) -> list[str]:
@@ -95,8 +94,12 @@ class LoopWriter(Writer):
     def _means(self) -> list[str]:
         """With the samples in the inner loop."""
         [(slot, value)] = self.stores.items()
-        self.kernel.reorders, term = True, self.maths.stored(value, Position("index"), slot)
-        adding = [*self.maths.take(PER_SAMPLE), *self.maths.take(PER_ELEMENT), f"total += {term}"]
+        term = self.maths.stored(value, Position("index"), slot)
+        adding = [
+            *self.maths.take(PER_SAMPLE),
+            *self.maths.take(PER_ELEMENT),
+            f"total = accumulate(total, {term})",
+        ]
         body = [
             f"total = np.{self.real}(0)",
             "for sample in range(context[c.COUNT]):",
@@ -223,7 +226,7 @@ class LoopWriter(Writer):
                 term = self.maths.stored(value, position, op.target)
                 if op.side == wiring.outer:
                     totals.setdefault(cell, []).append(f"total{number}_{n}")
-                    lines.append(f"total{number}_{n} += {term}")
+                    lines.append(f"total{number}_{n} = accumulate(total{number}_{n}, {term})")
                 else:
                     terms.setdefault(cell, []).append(term)
             lines += [f"{cell} = {' + '.join([cell, *added])}" for cell, added in terms.items()]

@@ -8,29 +8,18 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numba import njit
 
-from netsim.engines.compiled.kernels.intrinsics import reinterpret, select
-
-# Reassociation would undo the careful order of these sums, so only fused multiply-adds are allowed.
-_inlined: Any = njit(  # type: ignore[call-overload]
-    forceinline=True,
-    fastmath={"contract"},
-    error_model="numpy",
-    no_cpython_wrapper=True,
-    no_cfunc_wrapper=True,
-)
+from netsim.engines.compiled.native.primitives import reinterpret, select
 
 
 def _polynomial(real: Any, coefficients: list[float]) -> Any:
     """c0 + c1 x + c2 x**2 + ..., by Horner's rule."""
-    descending = tuple(real(it) for it in reversed(coefficients))
+    highest, *others = (real(coefficient) for coefficient in reversed(coefficients))
 
-    @_inlined
     def evaluate(x: Any) -> Any:
-        total = descending[0]
-        for index in range(1, len(descending)):
-            total = total * x + descending[index]
+        total = highest
+        for coefficient in others:
+            total = total * x + coefficient
         return total
 
     return evaluate
@@ -46,7 +35,6 @@ def _exponentials(real: Any, integer: Any) -> dict[str, Callable[..., Any]]:
     widest, saturated = real(1.1 * math.log(2) * info.maxexp), real(40)
     series = _polynomial(real, [1 / math.factorial(n) for n in range(2, 14 if is_double else 8)])
 
-    @_inlined
     def reduced(x: Any, low: Any, high: Any) -> Any:
         """Two powers of 2 and a small p, with exp(x) their product times 1 + p."""
         x = select(x < low, low, select(x > high, high, x))
@@ -58,20 +46,22 @@ def _exponentials(real: Any, integer: Any) -> dict[str, Callable[..., Any]]:
         second = reinterpret(integer((power - half + bias) << bits))
         return first, second, rest + rest * rest * series(rest)
 
-    @_inlined
     def exp(x: Any) -> Any:
         first, second, small = reduced(x, -widest, widest)
         return (first + first * small) * second
 
-    @_inlined
     def expm1(x: Any) -> Any:
         first, second, small = reduced(x, -saturated, widest)
         near = first * second * small + (first * second - one)
         return select(x > saturated, (first + first * small) * second, near)
 
-    @_inlined
     def exprel(x: Any) -> Any:
-        return select(x == zero, one, expm1(x) / x)
+        first, second, small = reduced(x, -saturated, widest)
+        near = first * second * small + (first * second - one)
+        # Dividing first lets the quotient be finite where exp(x) alone is not.
+        is_far = x > saturated
+        quotient = select(is_far, first + first * small, near) / select(x > widest, one, x)
+        return select(x == zero, one, select(is_far, quotient * second, quotient))
 
     return {"exp": exp, "expm1": expm1, "exprel": exprel}
 
@@ -85,7 +75,6 @@ def _tanh(real: Any, integer: Any) -> dict[str, Callable[..., Any]]:
     top = _polynomial(real, [10395, 1260, 21] if is_double else [15, 1])
     bottom = _polynomial(real, [10395, 4725, 210, 1] if is_double else [15, 6])
 
-    @_inlined
     def tanh(x: Any) -> Any:
         size = select(abs(x) > saturated, saturated, abs(x))
         rounded = size * per_octave + rounder
@@ -107,7 +96,6 @@ def _waves(real: Any, integer: Any) -> dict[str, Callable[..., Any]]:
     # pi / 2 as the sum of three doubles.
     high, middle, low = math.pi / 2, 6.123233995736766e-17, -1.4973849048591698e-33
 
-    @_inlined
     def wave(angle: Any, quarters: int) -> Any:
         """The sine, some quarter turns on. Beyond 1e15, where doubles lie 1/8 apart, it is off."""
         rounded = np.float64(angle) * (2 / math.pi) + rounder
@@ -117,7 +105,13 @@ def _waves(real: Any, integer: Any) -> dict[str, Callable[..., Any]]:
         found = select(quadrant & 1 != 0, cosine(rest * rest), rest * sine(rest * rest))
         return select(quadrant & 2 != 0, -found, found)
 
-    return {"sin": _inlined(lambda x: wave(x, 0)), "cos": _inlined(lambda x: wave(x, 1))}
+    def sin(angle: Any) -> Any:
+        return wave(angle, 0)
+
+    def cos(angle: Any) -> Any:
+        return wave(angle, 1)
+
+    return {"sin": sin, "cos": cos}
 
 
 def _others(real: Any, integer: Any) -> dict[str, Callable[..., Any]]:
@@ -129,7 +123,6 @@ def _others(real: Any, integer: Any) -> dict[str, Callable[..., Any]]:
     terms = range(11 if is_double else 7)
     sine = _polynomial(real, [(-1) ** n / math.factorial(2 * n + 1) for n in terms])
 
-    @_inlined
     def log(x: Any) -> Any:
         power = integer(reinterpret(x) - root_half) >> bits
         near_one = reinterpret(integer(reinterpret(x) - (power << bits)))
@@ -138,31 +131,43 @@ def _others(real: Any, integer: Any) -> dict[str, Callable[..., Any]]:
         special = select(x == zero, -infinity, select(x < zero, nan, x))
         return select((x > zero) & (x < infinity), found, special)
 
-    @_inlined
     def log1p(x: Any) -> Any:
         kept = (one + x) - one
         found = log(one + x) * select(x < infinity, x / kept, one)
         return select(kept == zero, x, found)
 
-    @_inlined
     def cos_of_turns(turns: Any) -> Any:
         angle = (abs(turns - half) - quarter) * turn
         return angle * sine(angle * angle)
 
-    return {"log": log, "log1p": log1p, "cos_of_turns": cos_of_turns}
+    def sign(x: Any) -> Any:
+        return select(x > zero, one, select(x < zero, -one, x))
+
+    def modulo(top: Any, bottom: Any) -> Any:
+        rest = np.fmod(top, bottom)
+        return select((rest != zero) & ((rest < zero) != (bottom < zero)), rest + bottom, rest)
+
+    def floor_divide(top: Any, bottom: Any) -> Any:
+        rest = np.fmod(top, bottom)
+        is_over = (rest != zero) & ((rest < zero) != (bottom < zero))
+        whole = (top - rest) / bottom - select(is_over, one, zero)
+        nearest = np.floor(whole) + select(whole - np.floor(whole) > half, one, zero)
+        return select(bottom == zero, top / bottom, nearest)
+
+    functions = (log, log1p, cos_of_turns, sign, modulo, floor_divide)
+    return {function.__name__: function for function in functions}
 
 
-@_inlined
 def poisson(mean: float, quantile: float) -> float:
     """By inversion, starting where the lower tail stops mattering."""
-    if not 0 < mean < 1e15:
-        return 0.0 if mean == 0 else math.nan
-    count = np.floor(max(mean - 9 * math.sqrt(mean), 0.0))
-    total = term = math.exp(count * math.log(mean) - mean - math.lgamma(count + 1))
-    while total < quantile and (count < mean or term > 1e-20):
-        count += 1
-        term *= mean / count
-        total += term
+    count = 0.0 if mean == 0 else math.nan
+    if 0 < mean < 1e15:
+        count = np.floor(max(mean - 9 * np.sqrt(mean), 0.0))
+        total = term = math.exp(count * math.log(mean) - mean - math.lgamma(count + 1))
+        while total < quantile and (count < mean or term > 1e-20):
+            count += 1
+            term *= mean / count
+            total += term
     return count
 
 

@@ -3,31 +3,40 @@
 BLAS wants columns side by side and these arrays have rows, so each call computes the transpose.
 """
 
+import ctypes
 import functools
 from typing import Any
 
 import numpy as np
-from numba.extending import get_cython_function_address
 
 from netsim.engines.compiled.kernels import context as share
-from netsim.engines.compiled.kernels.intrinsics import (
-    PLAIN,
-    TRANSPOSED,
-    as_bytes,
+from netsim.engines.compiled.kernels.kernel import template
+from netsim.engines.compiled.native.primitives import (
+    add_multiple,
     call_fortran,
     invoke,
+    lane_count,
+    load_lanes,
     shifted,
+    store_lanes,
     trailing_zeros,
+    viewed,
 )
-from netsim.engines.compiled.kernels.kernel import template
-from netsim.engines.compiled.kernels.lanes import add_multiple, lane_count, load_lanes, store_lanes
 from netsim.program import counters as c
+
+# How BLAS is told to read a matrix.
+PLAIN, TRANSPOSED = ord("N"), ord("T")
 
 
 @functools.cache
 def gemm_address(dtype: np.dtype) -> int:
-    name = "sgemm" if dtype == np.float32 else "dgemm"
-    return get_cython_function_address("scipy.linalg.cython_blas", name)
+    from scipy import LowLevelCallable
+    from scipy.linalg import cython_blas
+
+    gemm = LowLevelCallable.from_cython(cython_blas, "sgemm" if dtype == np.float32 else "dgemm")
+    signature = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    unwrap = signature(("PyCapsule_GetPointer", ctypes.pythonapi))
+    return unwrap(gemm.function, gemm.signature.encode())
 
 
 @template
@@ -44,13 +53,14 @@ def weighted_sum(
     count: int,
     into_rows: int,
 ) -> None:
-    low, high = share.row_at(context[share.LOW], size), share.row_at(context[share.HIGH], size)
+    low, high = share.own_rows(context, size)
     first, samples = context[share.FIRST], context[share.STOP] - context[share.FIRST]
     for sample in range(first, first + samples):
         for index in range(low, high):
             target[sample * size + index] = 0
     # A block is its first row, rows, first column, columns and first synapse.
-    receiving, sending = (0, 2) if into_rows else (2, 0)
+    receiving = 0 if into_rows else 2
+    sending = 2 - receiving
     for number in range(count):
         block = shifted(blocks, 5 * number)
         start = max(block[receiving], low)
@@ -84,11 +94,11 @@ def active_sum(
     if context[share.STOP] - sample != 1:
         invoke(dense, context)
         return
-    low, high = share.row_at(context[share.LOW], size), share.row_at(context[share.HIGH], size)
+    low, high = share.own_rows(context, size)
     sent = shifted(signal, sample * senders)
     active = shifted(lists, context[share.THREAD] * 2 * (senders + 16))
     words = shifted(active, senders + 8)
-    flags, heard, lanes = as_bytes(words), 0, lane_count(weights)
+    flags, heard, lanes = viewed(words, np.uint8), 0, lane_count(weights)
     for index in range(low, high):
         target[sample * size + index] = 0
     for number in range(count):
@@ -147,7 +157,7 @@ def outer_mean(
     count: int,
 ) -> None:
     """`shares[n]` is 1 / n."""
-    low, high = share.row_at(context[share.LOW], rows), share.row_at(context[share.HIGH], rows)
+    low, high = share.own_rows(context, rows)
     for number in range(count):
         block = shifted(blocks, 5 * number)
         start, stop = max(block[0], low), min(block[0] + block[1], high)
@@ -178,7 +188,7 @@ def chain(
 ) -> None:
     """The sizes are those of one module. "By sender" says that a set has a row for each."""
     rows = modules * senders
-    low, high = share.row_at(context[share.LOW], rows), share.row_at(context[share.HIGH], rows)
+    low, high = share.own_rows(context, rows)
     for module in range(modules):
         start, stop = max(module * senders, low), min((module + 1) * senders, high)
         if stop > start:
@@ -200,8 +210,7 @@ def pad(
     context: Any, target: Any, rows: int, width: int, values: Any, starts: Any, inner: Any
 ) -> None:
     """The other cells are never written, and so stay 0."""
-    for row in range(
-        share.row_at(context[share.LOW], rows), share.row_at(context[share.HIGH], rows)
-    ):
+    low, high = share.own_rows(context, rows)
+    for row in range(low, high):
         for at in range(starts[row], starts[row + 1]):
             target[row * width + inner[at]] = values[at]

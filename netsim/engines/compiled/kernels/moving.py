@@ -5,9 +5,11 @@ A `stride` is the distance between two samples' values, and 0 if they share them
 
 from typing import Any
 
+import numpy as np
+
 from netsim.engines.compiled.kernels import context as share
-from netsim.engines.compiled.kernels.intrinsics import at_int64, shifted
 from netsim.engines.compiled.kernels.kernel import template
+from netsim.engines.compiled.native.primitives import shifted, viewed
 from netsim.program import counters as c
 
 
@@ -130,7 +132,10 @@ def inject(context: Any, flags: Any, size: int, given: Any, count: int) -> None:
     low, high = 0, count
     while low < high:
         middle = (low + high) // 2
-        low, high = (middle + 1, high) if given[2 * middle] < context[c.STEP] else (low, middle)
+        if given[2 * middle] < context[c.STEP]:
+            low = middle + 1
+        else:
+            high = middle
     for sample in range(context[share.FIRST], context[share.STOP]):
         for index in range(size):
             flags[sample * size + index] = 0
@@ -141,19 +146,17 @@ def inject(context: Any, flags: Any, size: int, given: Any, count: int) -> None:
 
 
 @template
-def fire(
-    context: Any, flags: Any, address: int, size: int, ring: Any, depth: int, shares: Any
-) -> None:
+def fire(context: Any, flags: Any, size: int, ring: Any, depth: int, shares: Any) -> None:
     """Looks at 32 flags at a time, as most are clear. The array is padded to allow that.
 
     With only a share of the neurons, it lists their spikes apart, and says where in `shares`.
     """
-    low, high = share.row_at(context[share.LOW], size), share.row_at(context[share.HIGH], size)
+    low, high = share.own_rows(context, size)
     for sample in range(context[share.FIRST], context[share.STOP]):
         fired = shifted(ring, (sample * depth + context[c.STEP] % depth) * (size + 1))
         count = low
         for start in range(low, high, 32):
-            words = at_int64(address + sample * size + start)
+            words = viewed(shifted(flags, sample * size + start), np.int64)
             if words[0] | words[1] | words[2] | words[3]:
                 for index in range(start, min(start + 32, high)):
                     if flags[sample * size + index]:

@@ -10,16 +10,18 @@ from typing import Any
 import numpy as np
 
 from netsim.engines.compiled.kernels import context as share
-from netsim.engines.compiled.kernels.intrinsics import invoke, shifted, trailing_zeros
 from netsim.engines.compiled.kernels.kernel import Kernel, Node, template
-from netsim.engines.compiled.kernels.lanes import (
-    LANE_BYTES,
+from netsim.engines.compiled.native.primitives import (
     add_multiple,
     gather_lanes,
+    invoke,
     lane_count,
     load_lanes,
+    shifted,
     store_lanes,
+    trailing_zeros,
 )
+from netsim.engines.compiled.native.processor import LANE_BYTES
 from netsim.model.memory import aligned_zeros
 
 # Samples whose sums stay in registers together. The second fills in what the first leaves.
@@ -155,7 +157,7 @@ def _multiply_active(
     if heard > max_share * (stop - first) * modules * senders:
         invoke(full, context)
         return
-    low, high = share.row_at(context[share.LOW], size), share.row_at(context[share.HIGH], size)
+    low, high = share.own_rows(context, size)
     width, stretches = lane_count(packed), (senders + 63) // 64
     totals = shifted(totals, context[share.THREAD] * room)
     masks = shifted(masks, context[share.THREAD] * room)
@@ -226,9 +228,8 @@ def _pack(
     receiver_gap: int,
 ) -> None:
     count = modules * per_module
-    for panel in range(
-        share.row_at(context[share.LOW], count), share.row_at(context[share.HIGH], count)
-    ):
+    low, high = share.own_rows(context, count)
+    for panel in range(low, high):
         first = panel % per_module * width
         origin = shifted(weights, panel // per_module * senders * receivers + first * receiver_gap)
         for sender in range(senders):

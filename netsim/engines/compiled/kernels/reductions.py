@@ -7,6 +7,7 @@ from netsim.engines.compiled.kernels.arithmetic import (
 from netsim.engines.compiled.kernels.kernel import Node
 from netsim.engines.compiled.kernels.writer import Writer, indented
 from netsim.engines.compiled.layout import Layout
+from netsim.model.terms import MOVING
 from netsim.program import ops
 from netsim.program.workspace import Workspace
 
@@ -18,8 +19,7 @@ def write_reduction(workspace: Workspace, layout: Layout, op: ops.Reduce) -> Nod
     start, update = {
         "max": ("-np.inf", f"select(({term} > total) | ({term} != {term}), {term}, total)"),
         "min": ("np.inf", f"select(({term} < total) | ({term} != {term}), {term}, total)"),
-    }.get(op.function, ("0", f"total + {term}"))
-    writer.kernel.reorders = True
+    }.get(op.function, ("0", f"accumulate(total, {term})"))
     body = [
         f"total = np.{real}({start})",
         f"for index in range({size}):",
@@ -34,7 +34,7 @@ def write_reduction(workspace: Workspace, layout: Layout, op: ops.Reduce) -> Nod
 def write_watch(workspace: Workspace, layout: Layout, op: ops.Watch) -> Node:
     writer = Writer(workspace, layout)
     size = writer.maths.size(op.owner)
-    settling = writer.kernel.argument(workspace.settling)
+    settling = writer.maths.argument(MOVING, lambda: workspace.settling)
     test = writer.maths.converted(writer.maths.value(op.value, Position("index")), "bool")
     body = [
         "restless = False",
