@@ -53,7 +53,7 @@ class Checksums:
 
     def __init__(self, path: Path) -> None:
         # Like the arrays' own file, this is opened again if they are used after closing.
-        self._file = xr.backends.CachingFileManager(open, path.absolute(), mode="rb")
+        self._file: Any = xr.backends.CachingFileManager(open, path.absolute(), mode="rb")
         self._lock = threading.Lock()
         self._sound_chunks: set[Span] = set()
         with self._file.acquire_context() as file:

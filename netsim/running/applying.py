@@ -1,7 +1,7 @@
 """`netsim.apply`: a trained network on new data, or through a new protocol."""
 
 import contextlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +10,9 @@ from netsim.model.network import Network
 from netsim.results import Result
 from netsim.running import adapting, api
 from netsim.running.adapting import changed, stages_of, with_stages
+from netsim.running.changes import require_data_settings, stated_in
 from netsim.running.folder import Folder
-from netsim.running.origin import columns_key, input_columns
+from netsim.running.labelling import FROM_PYTHON
 from netsim.running.runner import Runner
 from netsim.running.trained import Trained, opened
 from netsim.spec.document import NOTHING, Entry, read_file, read_mapping
@@ -42,15 +43,20 @@ def apply(
     a stage of the new protocol says so. `seed` draws the noise and the order of the samples.
     """
     data, is_new = data or {}, protocol is not None
-    with opened(trained) as source:
-        root = source.root if protocol is None else _with_protocol(source.root, protocol)
-        loaded = load_spec(root, set or {})
+    piece = NOTHING if protocol is None else _read_protocol(protocol)
+    with opened(trained, stated_in(piece)) as source:
+        root = _with_protocol(source.root, piece) if is_new else source.root
+        loaded = given = load_spec(root, set or {})
         if stages or not (is_new or learn):
             loaded = adapting.chosen(loaded, _names(stages), data)
         if not (is_new or learn):
             loaded = adapting.once_through(loaded, data.keys() & loaded.spec.data.keys())
         loaded = _with_defaults(loaded, source.result, _names(record), learn, is_new)
-        network, notes = _on_data(source, _with_needed_data(source, loaded, data), data)
+        if learn:
+            _require_learning(loaded)
+        loaded = _with_needed_data(source, loaded, data)
+        require_data_settings(set or {}, given, loaded, data)
+        network, notes = _on_data(source, loaded, data)
         if not is_new:
             network, stale = adapting.without_stale_outputs(network)
             notes += stale
@@ -64,18 +70,31 @@ def _names(given: str | Sequence[str]) -> list[str]:
     return [given] if isinstance(given, str) else list(given)
 
 
-def _with_protocol(saved: Entry, protocol: Source) -> Entry:
+def _read_protocol(protocol: Source) -> Entry:
     """Stages by name, or a piece of a spec with `protocol` among its keys."""
     is_file = isinstance(protocol, str | Path)
     piece = read_file(Path(str(protocol))) if is_file else read_mapping(protocol)
     if "protocol" not in piece.table("a protocol"):
         piece = Entry({"protocol": piece}, piece.place)
-    piece, base = with_borrowed_files(piece), saved.table("a spec")
+    return with_borrowed_files(piece)
+
+
+def _with_protocol(saved: Entry, piece: Entry) -> Entry:
+    base = saved.table("a spec")
     base = {key: it for key, it in base.items() if key not in ("protocol", "figures")}
     if replaced := piece.value.get("data", NOTHING).table("data"):
+        base = _without_marks_from_python(base, replaced)
         kept = base.get("data", NOTHING).table("data").items()
         base["data"] = Entry({name: it for name, it in kept if name not in replaced})
     return merged(Entry(base, saved.place), piece)
+
+
+def _without_marks_from_python(base: dict[str, Entry], names: Collection[str]) -> dict[str, Entry]:
+    """A data set that the protocol replaces need not be handed over again."""
+    made_with = base.get("made_with", NOTHING)
+    marked = made_with.table("made_with").get(FROM_PYTHON, NOTHING).value or ""
+    rest = Entry(" ".join(name for name in marked.split() if name not in names))
+    return base | {"made_with": merged(made_with, Entry({FROM_PYTHON: rest}))}
 
 
 def _with_defaults(
@@ -110,7 +129,7 @@ def _on_data(
 ) -> tuple[Network, list[str]]:
     """New data is read as the training data was, or failing that as having no labels."""
     try:
-        return _matching(source, loaded, data), []
+        return source.network(loaded, data), []
     except SpecError as error:
         specs, absent = dict(loaded.spec.data), []
         for name in data.keys() & specs.keys():
@@ -120,33 +139,11 @@ def _on_data(
             bare = changed(loaded, data=specs, groups=source.with_own_sizes(loaded, absent))
             with contextlib.suppress(SpecError):
                 note = f"The data was read without labels. With them: {error.cause}."
-                return _matching(source, bare, data), [note]
+                return source.network(bare, data, unlabelled=True), [note]
         raise
 
 
-def _matching(source: Trained, loaded: LoadedSpec, data: Mapping[str, Any]) -> Network:
-    """A table's inputs are found by the training data's column names, in any order."""
-    columns = dict(_trained_columns(source.result, loaded, data))
-    by_name = {
-        name: it.model_copy(update={"inputs": columns[name]}) if name in columns else it
-        for name, it in loaded.spec.data.items()
-    }
-    try:
-        network = source.network(changed(loaded, data=by_name), data)
-    except SpecError:
-        if not columns:
-            raise
-        network = source.network(loaded, data)
-        # Only data with none of those names can go by position.
-        if any({*names} & {*input_columns(network.datasets[it])} for it, names in columns.items()):
-            raise
-    source.require_same_groups(network)
-    return network
-
-
-def _trained_columns(
-    result: Result, loaded: LoadedSpec, data: Mapping[str, Any]
-) -> Iterator[tuple[str, list[str]]]:
-    for name in data.keys() & loaded.spec.data.keys():
-        if loaded.spec.data[name].inputs is None and columns_key(name) in result.extras:
-            yield name, [str(it) for it in result.extras[columns_key(name)].ravel()]
+def _require_learning(loaded: LoadedSpec) -> None:
+    if not any(stage.learn for stage in stages_of(loaded).values()):
+        cause = "every stage that would run has `learn: false`"
+        raise SpecError(Place("--learn"), cause, "Name one that learns with --stage.")

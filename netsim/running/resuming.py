@@ -8,6 +8,7 @@ from typing import Any
 
 from netsim.errors import DivergedError, Place, SpecError
 from netsim.results import Result, open_result
+from netsim.results.spec_text import read_saved
 from netsim.results.writing import RESULTS_FILE, SPEC_FILE
 from netsim.running.api import tuning
 from netsim.running.checkpoints import Checkpoint, Setup, fingerprints
@@ -16,7 +17,7 @@ from netsim.running.keeping import Keeper, hash_of
 from netsim.running.labelling import versions
 from netsim.running.origin import Origin
 from netsim.running.runner import Runner
-from netsim.running.saved_specs import read_saved, rebuilt
+from netsim.running.saved_specs import rebuilt
 from netsim.spec.data import PATH_KEYS
 from netsim.spec.loading import LoadedSpec, load_spec
 
