@@ -12,6 +12,7 @@ from tqdm import tqdm
 from netsim.engines import ENGINES, engine_named
 from netsim.errors import Place, SpecError
 from netsim.model.network import Network
+from netsim.results.reading import require_intact
 from netsim.running.runner import MAX_THREADS, default_threads
 from netsim.spec.loading import Source
 from netsim.sweeping.cluster import run_on_cluster
@@ -19,6 +20,7 @@ from netsim.sweeping.folder import SweepFolder
 from netsim.sweeping.plan import Plan, has_measures, make_plan
 from netsim.sweeping.points import Job, Outcome, Point
 from netsim.sweeping.processes import Outcomes, run_locally
+from netsim.sweeping.source import foreign_worker, source_digest
 from netsim.sweeping.table import Sweep, tabulate
 
 
@@ -53,11 +55,12 @@ def sweep(
     keep_in = folder.path.absolute() / "runs" if folder and keep else None
     known = _earlier_outcomes(plan, folder, keep_in) if folder else {}
     if waiting := [point for point in dict.fromkeys(plan.points) if point not in known]:
-        job = pickle.dumps(Job(plan.specs, plan.data, engine, str(keep_in) if keep_in else None))
+        kept, source = str(keep_in) if keep_in else None, source_digest()
+        job = pickle.dumps(Job(plan.specs, plan.data, engine, kept, source, plan.files))
         if cluster is None:
             outcomes = run_locally(job, waiting, workers or default_threads())
         else:
-            outcomes = run_on_cluster(job, waiting, cluster)
+            outcomes = run_on_cluster(job, source, waiting, cluster)
         _collect(outcomes, known, len(waiting), folder, progress)
     found = tabulate(plan, [known[point] for point in plan.points], keep)
     if folder:
@@ -79,6 +82,13 @@ def _check_options(engine: str, workers: int | None, cluster: Any, keeps_nowhere
 def _earlier_outcomes(
     plan: Plan, folder: SweepFolder, keep_in: Path | None
 ) -> dict[Point, Outcome]:
+    for kept in (keep_in / point.key for point in plan.points) if keep_in else ():
+        try:
+            if kept.exists():
+                require_intact(kept)
+        except SpecError as error:
+            way_out = f"Remove the folder {kept}, and its point runs again."
+            raise SpecError(error.place, error.cause, way_out) from None
     return {
         point: outcome
         for point in plan.points
@@ -101,6 +111,8 @@ def _collect(
         tqdm(disable=not progress, mininterval=pause, leave=False, **counts) as bar,
     ):
         for point, outcome in outcomes:
+            if outcome.status == "foreign":
+                raise foreign_worker(outcome.message)
             known[point] = outcome
             if folder and outcome.is_final:
                 folder.store(point, outcome)

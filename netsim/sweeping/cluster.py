@@ -5,19 +5,24 @@ crashes takes no Dask worker with it.
 """
 
 import contextlib
+import platform
 import uuid
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from netsim.errors import NetsimError, Place, SpecError
+from netsim.errors import Place, SpecError
 from netsim.sweeping.points import Outcome, Point
 from netsim.sweeping.processes import Outcomes, Workers
+from netsim.sweeping.source import source_digest
 
 CONNECT_SECONDS = 10
 _workers_by_sweep: dict[str, Workers] = {}
 
 
-def _evaluate(point: Point, sweep: str, pickled_job: bytes) -> Outcome:
+def _evaluate(point: Point, sweep: str, pickled_job: bytes, source: str) -> Outcome:
+    """Each task checks for itself, as a worker may join at any time."""
+    if sweep not in _workers_by_sweep and source_digest() != source:
+        return Outcome("foreign", f"a worker on {platform.node()}")
     return _workers_by_sweep.setdefault(sweep, Workers(pickled_job)).evaluate(point)
 
 
@@ -48,7 +53,9 @@ def _connected(cluster: Any) -> Iterator[Any]:
         client.close()
 
 
-def run_on_cluster(pickled_job: bytes, points: Sequence[Point], cluster: Any) -> Outcomes:
+def run_on_cluster(
+    pickled_job: bytes, source: str, points: Sequence[Point], cluster: Any
+) -> Outcomes:
     with _connected(cluster) as client:
         from distributed import KilledWorker, as_completed
 
@@ -56,7 +63,9 @@ def run_on_cluster(pickled_job: bytes, points: Sequence[Point], cluster: Any) ->
         # As a task the job outlives a worker, which scattered data would not.
         job = client.submit(bytes, pickled_job, key=f"job-{sweep}")
         waiting = {f"point-{sweep}{point.key}": point for point in points}
-        futures = client.map(_evaluate, points, key=list(waiting), sweep=sweep, pickled_job=job)
+        futures = client.map(
+            _evaluate, points, key=list(waiting), sweep=sweep, pickled_job=job, source=source
+        )
         try:
             for future in as_completed(futures, loop=client.loop):
                 try:
@@ -64,10 +73,10 @@ def run_on_cluster(pickled_job: bytes, points: Sequence[Point], cluster: Any) ->
                 except KilledWorker:
                     outcome = Outcome("crashed", "The Dask workers that took it up all died.")
                 except Exception as error:
-                    raise NetsimError(
+                    raise SpecError(
                         Place("--cluster"),
                         f"the cluster failed: {error}",
-                        "Check that it runs, with this version of netsim on its workers.",
+                        "Check that it runs, with the same netsim on its workers as here.",
                     ) from None
                 future.release()  # Or Dask would run the point again when its worker dies.
                 yield waiting[future.key], outcome

@@ -17,7 +17,7 @@ FORMAT = 1
 
 class SweepFolder:
     def __init__(self, path: Path, plan: Plan, engine: str) -> None:
-        self.path = path
+        self.path, self._plan = path, plan
         identity = {
             "netsim_sweep": FORMAT,
             "spec": digest(plan.base),
@@ -45,9 +45,9 @@ class SweepFolder:
             raise SpecError(Place(str(self.path)), cause, way_out)
 
     def outcome(self, point: Point) -> Outcome | None:
-        """None for a point that has yet to run, or whose file is damaged."""
+        """None for a point that has yet to run, whose file is damaged, or whose data changed."""
         stored = _read_json(self._file(point))
-        if stored.get("checksum") == digest([point.key, stored.get("outcome")]):
+        if stored.get("checksum") == digest([*self._identity(point), stored.get("outcome")]):
             with contextlib.suppress(TypeError, KeyError):
                 return Outcome(**stored["outcome"])
         return None
@@ -55,8 +55,15 @@ class SweepFolder:
     def store(self, point: Point, outcome: Outcome) -> None:
         content = asdict(outcome)
         stored = {"settings": dict(point.settings), "seed": point.seed, "outcome": content}
+        stored["checksum"] = digest([*self._identity(point), content])
         with replacing(self._file(point)) as scratch:
-            scratch.write_text(json.dumps(stored | {"checksum": digest([point.key, content])}))
+            scratch.write_text(json.dumps(stored))
+
+    def _identity(self, point: Point) -> list[str]:
+        """The grid may choose files that sweep.json does not vouch for."""
+        files = self._plan.files.get(point.spec)
+        has_own = files and files.fingerprint != self._plan.fingerprint
+        return [point.key, files.fingerprint] if files and has_own else [point.key]
 
     def _file(self, point: Point) -> Path:
         return self.path / "points" / f"{point.key}.json"

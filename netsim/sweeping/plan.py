@@ -1,14 +1,11 @@
 """Checks a sweep before anything runs, and lists its points."""
 
-import hashlib
 import itertools
 import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
-
-import numpy as np
 
 from netsim.equations.syntax import NAME
 from netsim.errors import Place, SpecError, suggest
@@ -19,7 +16,8 @@ from netsim.running.api import load
 from netsim.running.resolving import data_in_memory
 from netsim.spec.loading import LoadedSpec, Source, load_spec
 from netsim.sweeping.grid import MAX_POINTS, Axis, read_axes, read_seeds
-from netsim.sweeping.points import Point, digest
+from netsim.sweeping.inputs import files_of, fingerprint_of
+from netsim.sweeping.points import Files, Point, digest
 
 
 @dataclass(frozen=True)
@@ -35,6 +33,8 @@ class Plan:
     data: dict[str, Any]
     fingerprint: str
     """Of all that the network reads from files or from memory."""
+    files: dict[str, Files]
+    """By the digest of each spec that reads any."""
 
 
 def make_plan(
@@ -57,7 +57,7 @@ def make_plan(
         cause = f"'{fixed[0]}' shapes the spec, which a loaded network has already written out"
         raise SpecError(None, cause, "Give the sweep the spec's path or name.")
     # Faults that every point would have are told here, with their line.
-    fingerprint = _fingerprint(load(source, changes, data))
+    fingerprint = fingerprint_of(load(source, changes, data))
 
     def written(more: Iterable[tuple[str, Any]]) -> dict[str, Any]:
         try:
@@ -81,16 +81,9 @@ def make_plan(
     if measures:
         load(base, {}, data_in_memory(data))
     title = loaded.spec.title or (original or loaded).name
-    return Plan(title, axes, chosen, points, specs, base, data_in_memory(data), fingerprint)
-
-
-def _fingerprint(network: Network) -> str:
-    given = [value for part in network.parts.values() for value in part.initial.values()]
-    arrays = (*given, *(synapses.rule.pairs for synapses in network.synapses.values()))
-    hashes = [
-        hashlib.sha256(it.tobytes()).hexdigest() for it in arrays if isinstance(it, np.ndarray)
-    ]
-    return digest([*hashes, *(dataset.fingerprint() for dataset in network.datasets.values())])
+    in_memory = data_in_memory(data)
+    files = files_of(specs, in_memory, base, fingerprint)
+    return Plan(title, axes, chosen, points, specs, base, in_memory, fingerprint, files)
 
 
 def _check_grid(axes: list[Axis], seeds: int, changes: Mapping[str, Any]) -> None:

@@ -20,6 +20,22 @@ class Job:
     """The data sets that were given in memory."""
     engine: str
     keep_in: str | None
+    source: str
+    """The `source_digest` of the netsim that began the sweep."""
+    files: dict[str, "Files"]
+    """By the digest of each spec that reads any."""
+
+
+@dataclass(frozen=True)
+class Files:
+    """The files that a spec reads, as they were when the sweep began."""
+
+    spec: dict[str, Any]
+    """One that reads the same files."""
+    stamp: str
+    """Of the files' sizes and dates, which are quick to compare."""
+    fingerprint: str
+    """Of all that the spec's network takes from them."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +52,7 @@ class Point:
 @dataclass(frozen=True)
 class Outcome:
     status: str
-    """finished, diverged, refused or crashed."""
+    """finished, diverged, refused or crashed; or foreign, from another netsim."""
     message: str = ""
     measures: dict[str, dict[str, Any]] = field(default_factory=dict)
     """By STAGE.NAME: `dims`, `coords`, `data` and `units`, as plain lists and text."""

@@ -11,6 +11,7 @@ import pandas as pd
 import xarray as xr
 
 from netsim.results.export import as_frame
+from netsim.results.private_paths import without_folders
 from netsim.sweeping.folder import replacing
 from netsim.sweeping.plan import Plan
 from netsim.sweeping.points import Outcome
@@ -64,7 +65,9 @@ class Sweep:
         with replacing(folder / "table.csv") as scratch:
             as_frame(self.flat()).to_csv(scratch, index=False)
         with replacing(folder / "table.nc") as scratch:
-            self.table.to_netcdf(scratch, engine="h5netcdf")
+            measures = (name for name, array in self.table.items() if array.dtype.kind == "f")
+            checked = {name: {"fletcher32": True} for name in measures if self.table[name].size}
+            self.table.to_netcdf(scratch, engine="h5netcdf", encoding=checked)
         with replacing(folder / "plot.png") as scratch:
             save_plot(self.plot(), scratch)
 
@@ -78,7 +81,9 @@ class Sweep:
         lines += [f"Note: {fault}" for fault in list(dict.fromkeys(faults))[:3]]
         return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
 
-    __repr__ = __str__
+    def __repr__(self) -> str:
+        """A notebook keeps this, so it names no folder."""
+        return "\n".join(map(without_folders, str(self).split("\n")))
 
 
 def _last_repeat(array: xr.DataArray, axis: str, inner: list[Any]) -> xr.DataArray:

@@ -4,14 +4,16 @@ import contextlib
 import functools
 import os
 import pickle
+import platform
 import queue
 import sys
 import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from netsim.errors import DivergedError, NetsimError
-from netsim.sweeping.points import Job, Outcome, Point
+from netsim.errors import DivergedError, NetsimError, SpecError
+from netsim.sweeping.points import Files, Job, Outcome, Point
+from netsim.sweeping.source import source_digest
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -41,13 +43,32 @@ class _Evaluator:
     def __init__(self, job: Job) -> None:
         self.job = job
         self.network = functools.lru_cache(maxsize=1)(self._load)  # Seeds follow one another.
+        self._is_foreign = source_digest() != job.source
+        self._sound_stamps = {files.stamp for files in job.files.values()}
 
     def _load(self, spec: str, settings: tuple[tuple[str, Any], ...]) -> Any:
         from netsim.running.api import load
 
-        return load(self.job.specs[spec], dict(settings), self.job.data)
+        network = load(self.job.specs[spec], dict(settings), self.job.data)
+        if spec in self.job.files:
+            self._require_same_files(self.job.files[spec])
+        return network
+
+    def _require_same_files(self, files: Files) -> None:
+        from netsim.running.api import load
+        from netsim.sweeping.inputs import fingerprint_of, stamp_of
+
+        if (stamp := stamp_of(files.spec)) not in self._sound_stamps:
+            if fingerprint_of(load(files.spec, {}, self.job.data)) != files.fingerprint:
+                cause = (
+                    f"the files on {platform.node()} differ from those that the sweep began with"
+                )
+                raise SpecError(None, cause, "Put them back, and give the same command again.")
+            self._sound_stamps.add(stamp)
 
     def outcome(self, point: Point) -> Outcome:
+        if self._is_foreign:
+            return Outcome("foreign", f"a worker on {platform.node()}")
         try:
             return self._run(point)
         except DivergedError as error:

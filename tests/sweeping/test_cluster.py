@@ -1,7 +1,9 @@
 import json
+import shutil
 import socket
 import subprocess
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -54,6 +56,33 @@ def test_a_cluster_finishes_a_sweep_though_a_worker_is_killed_midway(dask, tmp_p
     np.testing.assert_allclose(found.table["go.x"], decayed(taus, np.ones(2)))
     wait_for(lambda: all(map(is_gone, orphans)))
     assert not any(workers_of(worker.pid) for worker in workers if worker.poll() is None)
+
+
+def test_a_worker_with_other_source_under_the_same_version_is_refused(tmp_path):
+    from distributed import LocalCluster
+
+    other = tmp_path / "other" / "netsim"
+    shutil.copytree(Path(netsim.__file__).parent, other)
+    with (other / "program" / "lowering.py").open("a") as file:
+        file.write("AMENDED = True\n")
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
+    with LocalCluster(n_workers=0, processes=False, **local) as scheduler:
+        options = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        worker = python(
+            *["-m", "distributed.cli.dask_worker", scheduler.scheduler_address, "--no-nanny"],
+            *options,
+            env={"PYTHONPATH": str(other.parent)},
+            cwd=tmp_path,
+            stderr=subprocess.DEVNULL,
+            stdout=None,
+        )
+        try:
+            with pytest.raises(netsim.SpecError, match="another netsim"):
+                netsim.sweep(DECAY, cluster=scheduler, out=tmp_path / "out", keep=True)
+        finally:
+            worker.kill()
+            worker.wait()
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["sweep.json"]
 
 
 def test_a_scheduler_that_does_not_answer_is_a_clear_error(monkeypatch):
