@@ -5,6 +5,7 @@ import hashlib
 import html
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from netsim.plausibility import audit_of
 from netsim.reporting.sliders import slider
 from netsim.results import Result
 from netsim.results.files import file_names, new_file
+from netsim.results.private_paths import PrivatePaths, without_folders
 from netsim.results.summary import describe
 
 # A longer spec is mostly data, and lies beside the report anyway.
@@ -42,8 +44,9 @@ def report_html(
 
     To save time, give its `network`, and as `figures` the files that `save_figures` wrote.
     """
-    network = network or network_of(result)
-    sections = dict(_sections(result, Explanation(network), figures))
+    paths = PrivatePaths(result.spec)
+    network = _shareable(result, network, paths)
+    sections = dict(_sections(result, Explanation(network), figures, paths))
     links = "".join(f'<a href="#{it.lower()}">{it}</a>' for it in sections)
     script, style = (
         files(__package__).joinpath(it).read_text("utf-8") for it in ("report.js", "report.css")
@@ -60,18 +63,33 @@ def report_html(
             f'<link rel="icon" href="data:,">{element("title", network.title)}',
             f"<style>{style}</style></head><body><nav>{links}</nav><main>",
             f"<header>{to_html([*wording.introduction(network), Paragraph(run)])}</header>",
+            _notes(result, paths),
             *(f'<section id="{name.lower()}">{it}</section>' for name, it in sections.items()),
             f"</main><script>{script}</script></body></html>\n",
         ]
     )
 
 
+def _shareable(result: Result, network: Network | None, paths: PrivatePaths) -> Network:
+    """The network with no folder in its prose or its comments."""
+    if paths.are_in_prose():
+        return network_of(
+            replace(result, spec=paths.spec()), network.name if network else "network"
+        )
+    return network or network_of(result)
+
+
+def _notes(result: Result, paths: PrivatePaths) -> str:
+    notes = _joined(_note_blocks(result, paths))
+    return notes and f'<aside id="notes">{notes}</aside>'
+
+
 def _sections(
-    result: Result, explanation: Explanation, figures: Sequence[Path]
+    result: Result, explanation: Explanation, figures: Sequence[Path], paths: PrivatePaths
 ) -> Iterator[tuple[str, str]]:
     network, circuit = explanation.network, explanation.circuit
     pictures = "".join(_figures(result, figures))  # First, as a fault in drawing adds a note.
-    measures = _joined([Heading(2, "Results"), *measure_blocks(result)])
+    measures = _joined([Heading(2, "Results"), *_measure_table(result, paths)])
     yield "Results", f'{measures}<div class="figures">{pictures}</div>'
     yield "Circuit", _joined(wording.circuit_section(network, circuit))
     yield "Learning", slider(result, explanation, "learning")
@@ -82,9 +100,10 @@ def _sections(
     audit = audit_of(network, result)
     yield "Audit", _joined([Heading(2, "Could a brain do this?"), *audit.blocks()])
     versions = ", ".join(f"{name} {it}" for name, it in result.versions.items())
-    spec = f"<pre>{html.escape(result.spec)}</pre>"
     if len(result.spec) > MAX_SPEC_CHARACTERS:
         spec = element("p", "It is too long to show. See spec.yaml in the run's folder.")
+    else:
+        spec = f"<pre>{html.escape(paths.spec())}</pre>"
     made = _joined([Heading(2, "Spec"), Paragraph(f"Made with {versions}.")])
     yield (
         "Spec",
@@ -97,16 +116,27 @@ def _joined(blocks: Iterable[Block]) -> str:
 
 
 def measure_blocks(result: Result) -> Iterator[Block]:
+    """The notes, which may cast doubt on the measures, and then those."""
+    paths = PrivatePaths(result.spec)
+    yield from _note_blocks(result, paths)
+    yield from _measure_table(result, paths)
+
+
+def _note_blocks(result: Result, paths: PrivatePaths) -> Iterator[Block]:
+    if result.notes:
+        yield Heading(3, "Notes")
+        yield Bullets([paths.note(note) for note in result.notes])
+
+
+def _measure_table(result: Result, paths: PrivatePaths) -> Iterator[Block]:
     rows = [
-        [f"{stage}.{name}", describe(array), str(array.attrs.get("about", ""))]
+        [f"{stage}.{name}", describe(array), paths.note(str(array.attrs.get("about", "")))]
         for stage, it in result.stages.items()
         for name, array in it.measures.items()
     ]
     columns = 3 if any(row[2] for row in rows) else 2
     if rows:
         yield Table(["Measure", "Value", "Meaning"][:columns], [row[:columns] for row in rows])
-    if result.notes:
-        yield Bullets(result.notes)
 
 
 def _figures(result: Result, saved: Sequence[Path]) -> Iterator[str]:
@@ -117,5 +147,5 @@ def _figures(result: Result, saved: Sequence[Path]) -> Iterator[str]:
             # A PNG's width stands at bytes 16 to 19. Shown smaller, it is sharp on fine screens.
             width = round(int.from_bytes(png[16:20]) * 0.56)
             source = f"data:image/png;base64,{base64.b64encode(png).decode()}"
-            title = html.escape(result.figure_data[name].spec.title or name)
+            title = html.escape(without_folders(result.figure_data[name].spec.title or name))
             yield f'<img alt="{title}" width="{width}" src="{source}">'

@@ -1,7 +1,7 @@
 """A run's result, and each stage's part of it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,6 +9,7 @@ import numpy as np
 import xarray as xr
 
 from netsim.errors import suggest
+from netsim.results.private_paths import PrivatePaths
 from netsim.results.summary import summarise
 from netsim.results.variables import UnknownNameError, Variables
 from netsim.spec.outputs import FigureSpec
@@ -96,18 +97,22 @@ class Result:
         self.close()
 
     def __str__(self) -> str:
-        heading = (
-            f"{self.title or 'Result'} ({self.status}; seed {self.seed}, {self.engine} engine)"
-        )
-        measures = {name: stage.measures for name, stage in self.stages.items()}
-        return summarise(heading, measures, self.notes)
+        return self._summary(self.title, self.notes)
 
-    __repr__ = __str__
+    def __repr__(self) -> str:
+        """A notebook keeps this beside the HTML, so it names no folder either."""
+        paths = PrivatePaths(self.spec)
+        return self._summary(paths.note(self.title), [paths.note(note) for note in self.notes])
+
+    def _summary(self, title: str, notes: list[str]) -> str:
+        heading = f"{title or 'Result'} ({self.status}; seed {self.seed}, {self.engine} engine)"
+        measures = {name: stage.measures for name, stage in self.stages.items()}
+        return summarise(heading, measures, notes)
 
     def _repr_html_(self) -> str:
         from netsim.notebook import result_html
 
-        return result_html(self)
+        return result_html(replace(self, title=PrivatePaths(self.spec).note(self.title)))
 
 
 def open_result(folder: str | Path) -> Result:
