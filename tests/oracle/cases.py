@@ -10,9 +10,8 @@ from .spiking_networks import spiking_network
 from .tolerances import Unjudgeable, expectations
 
 # Cases take their families in this order, round and round.
-FAMILIES = [rate_network, spiking_network, extreme_network, predictive_network, rate_network] * 4
-FAMILIES[4] = slow_network
-FAMILIES[8] = rate_network
+FAMILIES = [rate_network, spiking_network, extreme_network, predictive_network, slow_network]
+FAMILIES += [rate_network, spiking_network, extreme_network, predictive_network, rate_network] * 3
 
 
 class Case(NamedTuple):

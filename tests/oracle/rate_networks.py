@@ -34,11 +34,13 @@ RATES = [
     "1 / exprel(-z)",
     "where(z > 0.1, z, 0.1 * z)",
     "log1p(z**2) + expm1(-abs(z))",
+    "arctan(z) * cos(t / (7 * dt))",
+    "sqrt(1 + z**2) * (1 + row - col) / (N + module)",
+]
+RATES_OVER_A_GROUP = [
     "z - mean(z) / 2",
     "exp(z) / sum(exp(z))",
     "minimum(z, max(z) / 2) + min(z) / 4",
-    "arctan(z) * cos(t / (7 * dt))",
-    "sqrt(1 + z**2) * (1 + row - col) / (N + module)",
 ]
 # `far` is the side that is read, and `near` the one summed into.
 TERMS = [
@@ -71,6 +73,7 @@ LEARNING_EVENTS = [
     "w += eta * r_pre * drive_post; w = clip(w, -0.8, 0.8)",
     "w *= 0.97; w += eta * a_pre / (1 + updates)",
     "w = tanh(r_pre + a_post)",
+    "w += eta * r_post * cos(t_in_timesteps + sample)",
 ]
 LEARNING_SLOPES = ["r_pre * r_post - w", "r_post * (r_pre - r_post * w)", "a_pre - a_post"]
 SIDES = [("post", "pre"), ("pre", "post")]
@@ -94,7 +97,7 @@ def rate_network(draw):
         name: group(draw, shape, scales[name], spec["method"]) for name, shape in shapes.items()
     }
     spec["synapses"] = {}
-    for name in draw.sample(["S", "Z", "b_1"], draw.randint(1, 3)):
+    for name in draw.sample(["S", "Z", "b_1"], draw.choice([1, 1, 2, 2, 3])):
         source, target = draw.choices(list(shapes), k=2)
         rule = draw.connect(shapes[source], shapes[target])
         if first_rule:
@@ -119,10 +122,10 @@ def shapes_and_rule(draw):
                 ({"A": [8, 8], "B": [5, 5]}, {"field": [4, 4], "where": "(i + j) % 3 > 0"}),
             ]
         )
-    if draw.chance(0.4):
+    if draw.chance(0.5):
         sizes = [draw.randint(40, draw.choice([64, 150])), draw.randint(40, 64)]
         return {name: [draw.choice(sizes)] for name in "AB"[: draw.randint(1, 2)]}, None
-    return {name: draw.choice(SMALL_SHAPES) for name in "ABm"[: draw.randint(1, 3)]}, None
+    return {name: draw.choice(SMALL_SHAPES) for name in "ABm"[: draw.choice([1, 1, 2, 2, 3])]}, None
 
 
 def group(draw, shape, scale, top_method):
@@ -137,7 +140,8 @@ def group(draw, shape, scale, top_method):
     if method not in ("exact", "exponential_euler"):
         leaks += ["z - 0.3 * r", "z + 0.2 * z**3", "z + sin(t / tau)"]
     leak = draw.choice(leaks)
-    rates = [rate for rate in RATES if "r" not in leak or not is_reduced(rate)]
+    # The manual does not say whether an object's own method holds a reduction for the step.
+    rates = RATES if leak == "z - 0.3 * r" and "method" in spec else RATES + RATES_OVER_A_GROUP
     equations = [
         f"dx/dt = {span} * (drive + u + bias - gain * a - ({leak})) / tau : {unit}",
         "da/dt = (z - a) / tau_a : 1 (transient)",
@@ -168,10 +172,6 @@ def group(draw, shape, scale, top_method):
     ]
     declarations, handlers = draw.choice(extras if method in ("euler", "rk4") else extras[:-1])
     return spec | {"equations": equations + declarations, "initial": initial} | handlers
-
-
-def is_reduced(expression):
-    return any(f"{name}(" in expression for name in ("sum", "mean", "max", "min"))
 
 
 def synapses(draw, network, source, target, rule, like):
@@ -225,7 +225,7 @@ def add_protocol(draw, spec):
     shape = [samples, sizes["A"]] if sizes["A"] * samples < 200 else [samples]
     spec["data"] = {"d": {"values": {"level": draw.numbers(-1, 1, *shape)}}}
     stages = {name: stage(draw, spec, sizes, batch, samples) for name in ("first", "second")}
-    if draw.chance(0.4):
+    if draw.chance(0.7):
         del stages["second"]
     repeats = 2 if draw.chance(0.15) else 1
     batches = repeats * sum(batch_count(stage, samples) for stage in stages.values())
@@ -258,6 +258,7 @@ def stage(draw, spec, sizes, batch, samples):
     stage = {"record": [record, {draw.choice(kinds): [weights]}]}
     if draw.chance(0.8):
         shown = ["level * cos(0.7 * i)", "gain * level + 0.1", "level * sin(t / tau + i)"]
+        shown.append("level + 0.01 * sample")
         stage |= {"data": "d", "present": {"A.u": draw.choice(shown)}}
         stage["batch"] = "all" if samples < batch + 2 and draw.chance(0.3) else batch
         stage |= draw.choice([{}, {}, {"epochs": 2}, {"trials": draw.randint(1, samples + 2)}])
@@ -281,8 +282,8 @@ def trial(draw, spec, stage, steps):
     events = sorted(set(itertools.chain(*[part.get("events", {}) for part in parts])))
     first = draw.randint(1, steps - 1)
     between = [[], [], [{"set": {"eta": 0.05}}], [{"present": {"A.a": "0.3 * cos(i)"}}]]
-    if "sweep" not in stage:
-        between.append([{"set": {"gain": 0.1}}] if "gain" not in str(stage) else [])
+    if "gain" not in str(stage):  # neither swept nor presented
+        between.append([{"set": {"gain": 0.1}}])
     if "present" in stage:
         between.append([{"release": ["A.u"]}])
     actions = [{"run": f"{first} * dt"}, *draw.choice(between)]

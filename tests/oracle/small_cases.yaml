@@ -45,3 +45,41 @@ exact_with_equal_and_nearly_equal_time_constants:
       equations: ["dv/dt = (g - v) / tau : 1", "dg/dt = -g / ms : 1", "tau : second (constant)"]
       initial: {g: 1, tau: [1 ms, 1.000001 ms, 1.001 ms]}
   protocol: {go: {trial: [run: 1 ms]}}
+
+exact_with_a_damped_oscillation:
+  method: exact
+  groups:
+    G:
+      size: 2
+      equations: ["dx/dt = (-x - a) / ms : 1", "da/dt = (x - a) / tau : 1", "tau : second (constant)"]
+      initial: {x: 1, tau: [1 ms, 2 ms]}
+  protocol: {go: {trial: [run: 1 ms]}}
+
+exact_with_a_conductance_that_is_held:
+  method: exact
+  groups:
+    G:
+      size: 2
+      equations: ["dx/dt = (a - x * (1 + g)) / ms : 1", "da/dt = (x - a) / ms : 1", "g : 1"]
+      initial: {x: [1, 2]}
+  synapses: {S: {from: G, to: G, equations: "g_post = x_pre : 1 (summed)"}}
+  protocol: {go: {trial: [run: 1 ms]}}
+
+exact_with_a_rate_near_zero:
+  method: exact
+  groups:
+    G:
+      size: 3
+      equations: ["dw/dt = r * (1 - r * w) / ms : 1", "r : 1"]
+      initial: {w: 0.5, r: [0, 1e-7, 1e-4]}
+  protocol: {go: {trial: [run: 1 ms]}}
+
+equal_neurons_exchange_exactly_nothing:
+  groups:
+    G: {size: 60, equations: ["dv/dt = 0 * volt / second : volt", "d : 1"], initial: {v: -69.5 mV}}
+  synapses:
+    S:
+      from: G
+      to: G
+      equations: "d_post = (v_pre - v_post) * (v_pre - v_post) / (0.3*mV)**2 : 1 (summed)"
+  protocol: {go: {trial: [run: 2 ms], record: {trace: [G.d]}}}

@@ -27,6 +27,10 @@ PATHWAYS = [
         "on_pre": "q += 1",
     },
     {
+        "equations": ["dq/dt = (count_post / 5 - q) / tau_s : 1 (FLAGS)"],
+        "on_pre": "q += 0.2; I_post += w * tanh(q) * 60*pA",
+    },
+    {
         "equations": ["arrival : second (transient)"],
         "on_pre": "arrival = t; I_post += w * 50*pA",
         "on_post": "w += 0.05 * exp(-(t - arrival) / tau)",
@@ -39,13 +43,13 @@ def spiking_network(draw):
     spec["parameters"] = {"tick": in_steps(spec, 1), "tau": f"{draw.number(6, 14)} * tick"}
     large = draw.chance(0.2)
     steps = draw.randint(15, 30) if large else draw.choice([25, 30, 40, 50, 110])
-    sizes = {name: draw.randint(40, 70) if large else draw.randint(1, 5) for name in "AB"}
+    sizes = {name: draw.randint(40, 70) if large else draw.randint(1, 4) for name in "AB"}
     spec["groups"] = {"A": cells(draw, sizes["A"]), "B": cells(draw, sizes["B"])}
     if draw.chance(0.4):
         spec["groups"]["A"] = given_spikes(draw, sizes["A"], steps)
     receivers = [name for name, group in spec["groups"].items() if "threshold" in group]
     spec["synapses"] = {}
-    for name in draw.sample(["S", "Z", "b_1"], draw.randint(1, 2 if large else 3)):
+    for name in draw.sample(["S", "Z", "b_1"], draw.choice([1, 1, 2, 2 if large else 3])):
         source, target = draw.choice("AB"), draw.choice(receivers)
         rule = draw.connect([sizes[source]], [sizes[target]])
         if large:
@@ -89,6 +93,10 @@ def cells(draw, size):
         flag = draw.choice(["", " (unless refractory)", " (unless refractory)"])
     if draw.chance(0.25):
         spec["method"] = draw.choice(METHODS)
+    threshold_learns = draw.chance(0.15)
+    if threshold_learns:
+        spec["threshold"] += " + theta"
+        spec["reset"] += "; theta += 0.4*mV"
     if draw.chance(0.15):
         spec["every_step"] = "v += 0.13*mV"
     spec["equations"] = [
@@ -100,6 +108,8 @@ def cells(draw, size):
         "u : amp",
         "count : 1 (transient)",
     ]
+    if threshold_learns:
+        spec["equations"].append("theta : volt (learned)")
     return spec
 
 
