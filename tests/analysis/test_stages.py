@@ -188,7 +188,9 @@ def test_trials_of_different_samples_are_not_paired(tmp_path):
     result = run(CELL + text, out=tmp_path / "run", figures=False)
     assert list(result["last"].measures) == ["right", "means", "both", "best"]
     assert_array_equal(result["last"].measures["right"], [[0], [0], [0]])
-    assert all("'steps' as 'mixed' shuffled it" in note for note in result.notes)
+    missing = [note for note in result.notes if "is missing" in note]
+    assert len(missing) == 2
+    assert all("'steps' as 'mixed' shuffled it" in note for note in missing)
     assert not result["last"].measures["right"]["trial"].attrs
     assert result["last"].measures["best"].attrs == {"units": "1"}
 
@@ -233,5 +235,5 @@ figures: {spikes: {raster: G}}"""
 
 def test_the_note_on_a_missing_measure_names_no_folder(tmp_path):
     (tmp_path / "cell.yaml").write_text(CELL + "\n  go: {measures: {bad: G.w + 1 mV}}")
-    (note,) = netsim.run(tmp_path / "cell.yaml", progress=False).notes
+    note = netsim.run(tmp_path / "cell.yaml", progress=False).notes[-1]
     assert "is missing. cell.yaml:11: " in note
