@@ -1,6 +1,7 @@
 """A sweep never mixes outcomes of other data, and never trusts a damaged file."""
 
 import os
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ import pytest
 import netsim
 from netsim.sweeping.folder import SweepFolder
 from netsim.sweeping.plan import make_plan
-from netsim.sweeping.points import Job, Outcome
+from netsim.sweeping.points import Job, Outcome, digest
 from netsim.sweeping.source import source_digest
 from netsim.sweeping.worker import _Evaluator
 from tests.sweeping.helper import DECAY
@@ -45,6 +46,16 @@ def test_a_point_runs_again_if_a_file_that_the_grid_chose_has_changed(plan_of_fi
     np.save(tmp_path / "b.npy", [50.0])
     folder = SweepFolder(tmp_path / "out", plan_of_files(), "compiled")
     assert [folder.outcome(point) for point in plan.points] == [Outcome("finished"), None]
+
+
+def test_a_folder_of_the_first_revision_goes_on(tmp_path):
+    plan = make_plan(DECAY, {}, None, {}, {}, {})
+    early = {key: entry for key, entry in plan.base.items() if key != "revision"}
+    early_point = replace(plan.points[0], spec=digest(early))
+    folder = SweepFolder(tmp_path, replace(plan, base=early), "compiled")
+    folder.store(early_point, Outcome("finished"))
+    assert SweepFolder(tmp_path, plan, "compiled").outcome(plan.points[0]) is None
+    assert folder.outcome(early_point) == Outcome("finished")
 
 
 def test_no_flipped_bit_changes_a_stored_outcome(tmp_path):
