@@ -9,6 +9,7 @@ import numpy as np
 from netsim.data.classes import as_spelt
 from netsim.data.entry import Entry, listed
 from netsim.data.identifiers import gives_away, is_identifier
+from netsim.data.nodes import CHUNK_VALUES
 from netsim.data.readers.bundled import BUNDLED_PICTURES
 from netsim.data.source import Array, Source
 from netsim.errors import SpecError, suggest
@@ -159,7 +160,10 @@ def _label(source: Source, spec: DataSpec, wanted: bool, entry: Entry) -> str | 
         if name.lower() in LABEL_NAMES:
             raise absent(name, source, arrays, entry)
     last = next((name for name in reversed(arrays) if not _names_rows(name, arrays[name])), None)
-    if source.is_table and len(arrays) > 1 and last and _has_classes(arrays[last]):
+    with_classes = [name for name in arrays if source.is_table and _has_classes(arrays[name])]
+    # One remark on every line is no rival to real classes.
+    with_classes = [n for n in with_classes if len(set(arrays[n].values.flat)) > 1] or with_classes
+    if len(arrays) > 1 and last and last in with_classes:
         return last if wanted or not (arrays[last].fault or arrays[last].gaps().any()) else None
     return _likeliest_label(source, entry) if wanted else None
 
@@ -287,14 +291,21 @@ def _stacked(names: list[str], source: Source, entry: Entry) -> Array:
 
 
 def _side_by_side(blocks: list[np.ndarray]) -> np.ndarray:
-    """As `np.hstack`, which is several times slower on many long columns."""
-    return np.ascontiguousarray(np.vstack([block.T for block in blocks]).T)
+    """As `np.hstack`, but in bands of rows that stay in the processor's cache."""
+    width = sum(block.shape[1] for block in blocks)
+    values = np.empty((len(blocks[0]), width), np.result_type(*{block.dtype for block in blocks}))
+    step = max(256, CHUNK_VALUES // width)
+    for start in range(0, len(values), step):
+        rows = slice(start, start + step)
+        np.concatenate([block[rows] for block in blocks], axis=1, out=values[rows])
+    return values
 
 
 def _describe(
     source: Source, inputs: list[str], label: str | None, picked: set[str], entry: Entry
 ) -> None:
-    unused = [name for name in source.arrays if name not in {*inputs, label, *picked}]
+    used = {*inputs, label, *picked}
+    unused = [name for name in source.arrays if name not in used]
     entry.note(
         f"Columns of {source.origin}: inputs {listed(inputs)}"
         + (f"; label '{label}'" if label else "")

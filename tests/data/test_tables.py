@@ -282,3 +282,8 @@ def test_a_long_table_reads_as_its_text_does(tmp_path_factory, marks, title, odd
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(_Table, "mixed_columns", lambda *_: None)
         assert quick == outcome()
+
+
+def test_a_remark_on_every_line_is_not_taken_for_the_label(tmp_path):
+    with pytest.raises(SpecError, match="any of 'kind', 'ok'"):
+        table(tmp_path, CLEAN.replace("\n", ",ok\n"), fields={"y": "label"})

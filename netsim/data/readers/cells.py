@@ -11,8 +11,7 @@ import numpy as np
 from netsim.data.classes import MAX_CLASSES
 from netsim.data.source import Array, Fault
 
-MISSING_SPELLINGS = ("", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "?", "-", ".", "<NA>")
-_MISSING = frozenset(text.lower() for text in (*MISSING_SPELLINGS, "\u2013"))
+_MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "?", "-", ".", "<na>", "\u2013"])
 _NUMBER = re.compile(r"[+-]?((\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?|inf(inity)?)", re.IGNORECASE)
 # With a currency, a percent sign, grouped digits or a unit.
 _NEARLY_NUMBER = re.compile(r"[^\w\s]{0,2}\s?[.,]?\d[\d.,'\u2019\s]*(\s[^\W\d]{1,3}|[^\w\s]{1,2})?")
@@ -84,6 +83,7 @@ class Cells:
         whole = "".join(texts := found.tolist())
         if not whole.isascii() or whole.split(maxsplit=1) != [whole]:
             texts = [unicodedata.normalize("NFC", text.strip()) for text in texts]
+            texts = [text.replace("\N{NO-BREAK SPACE}", " ") for text in texts]
         return cls(name, texts, codes.astype(np.int32))
 
     @cached_property

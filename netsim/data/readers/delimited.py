@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,13 +14,15 @@ from typing import Any
 import numpy as np
 
 from netsim.data.entry import Entry
-from netsim.data.readers.cells import MISSING_SPELLINGS, decimal_evidence, is_word
+from netsim.data.readers.cells import decimal_evidence, is_word
 from netsim.data.readers.headers import HEAD_ROWS, Header, find_header
 from netsim.data.readers.tables import check_cells, check_size, from_columns
 from netsim.data.roles import may_be_classes
 from netsim.data.source import Source
 from netsim.spec.data import DataSpec
 
+# Other spellings send a table down the slower path.
+_USUAL_GAPS = ("", "NA", "NaN", "nan", "?")
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
 # "# of legs" is a column's name.
 _OPENING_COMMENTS = re.compile(r"(?:[ \t]*\n|#(?! of )(?:[ #].*)?\n)*")
@@ -37,7 +40,7 @@ def read_delimited(path: Path, spec: DataSpec, entry: Entry) -> Source:
     separator, width = _layout(opening, stated[1] if stated else "\t;,| ")
     table = _Table(text.encode(), separator, width)
     del text
-    line_count = table.content.count(b"\n") + 1
+    line_count = table.line_count()
     check_cells(line_count, width, path, entry)
     head = table.head()
     header = find_header(
@@ -55,7 +58,10 @@ def read_delimited(path: Path, spec: DataSpec, entry: Entry) -> Source:
     mark = spec.decimal or _early_mark(samples, table, usual)
     if mark and line_count > len(head) + 1 and len(samples):
         numeric = _numeric_columns(samples, header, spec)
-        if columns := table.mixed_columns(header.first_row, numeric, mark):
+        whole = {k for k in numeric if mark not in "".join(samples[:, k])}
+        # A quoted name may run over several lines.
+        first_line = header.first_row + "".join(head[: header.first_row].flat).count("\n")
+        if columns := table.mixed_columns(first_line, numeric, whole, mark):
             return from_columns(columns, header, path.name, entry, spec.decimal, usual, mark)
     columns = table.columns(header.first_row)
     return from_columns(columns, header, path.name, entry, spec.decimal, usual)
@@ -65,6 +71,8 @@ def _text(path: Path, entry: Entry) -> str:
     from bs4.dammit import UnicodeDammit
 
     check_size(path.stat().st_size, path, entry)
+    if not path.stat().st_size:
+        return ""
     # What Excel writes on Windows and on a Mac; its UTF-16 is known by its byte-order mark.
     encodings = ["utf-8", "cp1252", "mac_roman"]
     text = UnicodeDammit(path.read_bytes(), user_encodings=encodings).unicode_markup or ""
@@ -120,6 +128,12 @@ class _Table:
     separator: str
     width: int
 
+    def line_count(self) -> int:
+        """NumPy, on pieces that fit the cache, is several times quicker than `bytes.count`."""
+        codes = np.frombuffer(self.content, np.uint8)
+        pieces = np.array_split(codes, 1 + (len(codes) >> 18))
+        return 1 + sum(int(np.count_nonzero(piece == ord("\n"))) for piece in pieces)
+
     def head(self) -> np.ndarray:
         """The first rows, as text."""
         first = re.search(rb"\S", self.content)
@@ -131,27 +145,40 @@ class _Table:
         return list(self._read(dtype=object, na_filter=False).to_numpy()[first_row:].T)
 
     def mixed_columns(
-        self, first_row: int, numeric: set[int], mark: str
+        self, first_line: int, numeric: set[int], whole: set[int], mark: str
     ) -> list[np.ndarray] | None:
-        """Many times faster, as the `numeric` columns never become text. None if they must."""
+        """Many times faster, as the `numeric` columns never become text. None if they must.
+
+        Those in `whole` start with whole numbers.
+        """
         if mark == self.separator or not numeric:
             return None
+        # pandas is quickest when it picks the types, but its integers drop the sign of -0.
+        as_floats = whole if whole and b"-" in self.content and b"-0" in self.content else set()
         try:
-            frame = self._read(
-                skiprows=first_row,
-                decimal=mark,
-                dtype={k: float if k in numeric else object for k in range(self.width)},
-                keep_default_na=False,
-                na_values=dict.fromkeys(numeric, MISSING_SPELLINGS),
-            )
+            with warnings.catch_warnings(action="ignore"):  # Mixed types, which are checked below.
+                frame = self._read(
+                    first_line,
+                    decimal=mark,
+                    dtype=dict.fromkeys(as_floats, np.dtype(float)) or None,
+                    converters={k: str for k in range(self.width) if k not in numeric},
+                    keep_default_na=False,
+                    na_values=dict.fromkeys(numeric, _USUAL_GAPS),
+                )
         except ValueError:
             return None
         columns = [column.to_numpy() for _, column in frame.items()]
+        if any(columns[k].dtype.kind not in "iuf" for k in numeric):
+            return None
+        columns = [
+            column.astype(float if k in numeric else object, copy=False)
+            for k, column in enumerate(columns)
+        ]
         # Numbers alone cannot tell an empty line from a sample whose values are all missing.
         lacking = np.arange(len(frame))
         for k in numeric:
             lacking = lacking[np.isnan(columns[k][lacking])]
-        if len(lacking) and not self._are_blank(lacking + first_row, len(frame) + first_row):
+        if len(lacking) and not self._are_blank(lacking + first_line, len(frame) + first_line):
             return None
         return columns
 
@@ -160,16 +187,20 @@ class _Table:
         filling = b" \t" + self.separator.encode()
         return len(lines) == row_count and not any(lines[row].strip(filling) for row in rows)
 
-    def _read(self, **options: Any) -> Any:
+    def _read(self, first_line: int = 0, **options: Any) -> Any:
         import pandas as pd
 
+        stream = io.BytesIO(self.content)
+        for _ in range(first_line):  # `skiprows` would slow the parser on every line.
+            stream.readline()
         frame = pd.read_csv(
-            io.BytesIO(self.content),
+            stream,
             sep=r"\s+" if self.separator == " " else self.separator,
             header=None,
             names=range(self.width),
             skip_blank_lines=False,
-            skipinitialspace=True,
+            # It slows the parser, and matters only before a quotation mark.
+            skipinitialspace=b'"' in self.content and b" " in self.content,
             **options,
         )
         if not isinstance(
@@ -181,12 +212,14 @@ class _Table:
 
 def _early_mark(samples: np.ndarray, table: _Table, usual: str | None) -> str | None:
     """The decimal mark, if no later line can change it."""
+    has_commas = b"," in table.content and (table.separator != "," or b'"' in table.content)
+    if b"." not in table.content and not has_commas:
+        return "."
     marked = (cell.strip() for cell in samples.flat if "." in cell or "," in cell)
     proved, _ = decimal_evidence(marked)
     if proved:
         return proved.pop()
-    # A decimal comma further down would fail to parse, or show in a column of text.
-    return usual or (None if b"." in table.content else ".")
+    return usual
 
 
 def _numeric_columns(samples: np.ndarray, header: Header, spec: DataSpec) -> set[int]:
