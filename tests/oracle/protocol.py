@@ -106,13 +106,13 @@ class Pass:
         return arrays
 
     def _batches(self, repeat):
-        """Each batch's trial numbers and places in the data. None spans two epochs."""
+        """Each batch's trial numbers and places in the data. Epochs count from this pass's start."""
         stage = self.stage
         epoch = len(next(iter(self.data.values()))) if self.data else stage.get("trials", 1)
         trials = stage.get("trials", stage.get("epochs", 1) * epoch)
         size = epoch if stage.get("batch") == "all" else stage.get("batch", 1)
-        start = repeat * trials
-        for _, within in itertools.groupby(range(trials), lambda trial: (start + trial) // epoch):
+        start = 0 if stage.get("restart", not stage.get("learn", True)) else repeat * trials
+        for _, within in itertools.groupby(range(trials), lambda trial: trial // epoch):
             numbers = np.array(list(within))
             for first in range(0, len(numbers), size):
                 batch = numbers[first : first + size]

@@ -21,7 +21,12 @@ a_repeat_goes_on_through_the_data:
   data: {d: {values: {u: [1, 2, 3]}}}
   groups: {G: {size: 1, equations: "u : 1"}}
   protocol:
-    loop: {repeat: 2, stages: {go: {data: d, trials: 2, present: {G.u: u}, record: {final: [G.u]}}}}
+    loop:
+      repeat: 2
+      stages:
+        train: &stage {data: d, trials: 2, present: {G.u: u}, record: {final: [G.u]}}
+        again: {<<: *stage, restart: true}
+        test: {<<: *stage, learn: false}
 
 zero_over_zero_is_not_a_number:
   groups:
@@ -83,3 +88,10 @@ equal_neurons_exchange_exactly_nothing:
       to: G
       equations: "d_post = (v_pre - v_post) * (v_pre - v_post) / (0.3*mV)**2 : 1 (summed)"
   protocol: {go: {trial: [run: 2 ms], record: {trace: [G.d]}}}
+
+a_batch_shares_a_learned_variable_under_exact:
+  dt: 1 ms
+  method: exact
+  data: {d: {values: {u: [1, 3]}}}
+  groups: {G: {size: 1, equations: ["db/dt = -u * b / ms : 1 (learned)", "u : 1"], initial: {b: 1}}}
+  protocol: {go: {data: d, batch: 2, present: {G.u: u}, trial: [run: 1 ms]}}
