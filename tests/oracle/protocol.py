@@ -106,7 +106,7 @@ class Pass:
         return arrays
 
     def _batches(self, repeat):
-        """Each batch's trial numbers and places in the data. Epochs count from this pass's start."""
+        """Each batch's trial numbers and places in the data. Epochs count from the pass's start."""
         stage = self.stage
         epoch = len(next(iter(self.data.values()))) if self.data else stage.get("trials", 1)
         trials = stage.get("trials", stage.get("epochs", 1) * epoch)
