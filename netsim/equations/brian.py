@@ -13,7 +13,7 @@ import sys
 import tempfile
 import threading
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from types import ModuleType, SimpleNamespace
 from typing import Any
 from unittest import mock
@@ -131,32 +131,3 @@ def dimension_of(node: ast.expr, known: Mapping[str, Dimension], place: Place) -
         cause = error.msg if isinstance(error, SyntaxError) else str(error)
         way_out = "Multiply or divide by a quantity so that the units agree."
         raise SpecError(place, f"the units do not fit. {cause}", way_out) from None
-
-
-def integration_step(
-    slopes: Mapping[str, str], held: Iterable[str], method: str, place: Place
-) -> str:
-    """Brian2's statements for one step of `d NAME/dt = slope`, with the `held` names constant."""
-    module = brian2()
-    variable = module.core.variables.Variable
-    variables = {
-        **_unit_rules(),
-        **module.core.functions.DEFAULT_CONSTANTS,
-        **{name: variable(name) for name in slopes},
-        **{name: variable(name, constant=True) for name in held},
-        **_clock().variables,
-    }
-    text = "\n".join(f"d{name}/dt = {slope} : 1" for name, slope in slopes.items())
-    try:
-        updater = module.StateUpdateMethod.stateupdaters[method]
-        with warnings.catch_warnings(action="ignore"):  # Brian2 2.9 uses old pyparsing names.
-            return updater(module.Equations(text), variables)
-    except module.stateupdaters.base.UnsupportedEquationsException as error:
-        way_out = "Use heun for noise that depends on a variable, and euler or rk4 otherwise."
-        cause = f"the method '{method}' cannot integrate these equations. {error}"
-        raise SpecError(place, cause, way_out) from None
-
-
-@functools.cache
-def _clock() -> Any:
-    return brian2().Clock(1 * brian2().ms, name="netsim_clock*")

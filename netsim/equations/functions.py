@@ -8,9 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from netsim.equations.propagator import propagator
+
 
 def _exprel(x: Any) -> Any:
-    return np.where(x == 0, 1.0, np.expm1(x) / np.where(x == 0, 1.0, x))
+    """(exp(x) - 1) / x. Far out it takes two halves, as it stays finite a little beyond exp(x)."""
+    x = np.asarray(x, float)
+    far = np.exp(x / 2) / np.minimum(x, 1e4) * np.exp(x / 2)
+    return np.where(x == 0, 1.0, np.where(x > 40, far, np.expm1(x) / x))
 
 
 def _poisson(mean: Any, quantile: Any) -> Any:
@@ -41,6 +46,8 @@ ARITHMETIC = {
     "//": np.floor_divide,
     "%": np.mod,
 }
+# These are infinite or not a number for some ordinary arguments.
+PARTIAL = {"/", "**", "//", "%", "log", "log10", "log1p", "sqrt", "arcsin", "arccos"}
 _UNARY = (
     *("exp", "log", "log10", "expm1", "log1p", "sqrt", "abs", "sign", "floor", "ceil"),
     *("sin", "cos", "tan", "sinh", "cosh", "tanh", "arcsin", "arccos", "arctan"),
@@ -71,6 +78,10 @@ NUMPY: dict[str, Callable[..., Any]] = {
     "neg": np.negative,
     "int": np.trunc,
     "exprel": _exprel,
+    "propagator": propagator,
+    # These change only the precision in which an engine goes on.
+    "single": np.positive,
+    "double": lambda value: np.asarray(value, float),
     "poisson": _poisson,
     # Only for turns from 0 to 1. A sine is quicker within a quarter turn of 0.
     "cos_of_turns": lambda turns: np.sin((np.abs(turns - 0.5) - 0.25) * (2 * np.pi)),

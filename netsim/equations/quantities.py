@@ -80,6 +80,11 @@ def read_seconds(raw: float | str, parameters: Parameters, place: Place) -> floa
     return read_in_unit(raw, brian.seconds(), parameters, place)
 
 
+def read_duration(raw: float | str, parameters: Parameters, dt: float, place: Place) -> float:
+    """In seconds. It may mention `dt`."""
+    return read_seconds(raw, {**parameters, "dt": Quantity(dt, brian.seconds())}, place)
+
+
 def read_count(raw: float | str, parameters: Parameters, place: Place, least: int = 1) -> int:
     value = read_number(raw, parameters, place)
     if abs(value - round(value)) > 1e-9 or not least <= round(value) <= 2**53:

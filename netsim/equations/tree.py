@@ -135,7 +135,7 @@ def _shortcut(function: str, arguments: tuple[Expr, ...]) -> Expr | None:
             return kept
         case ("*" | "/" | "**", (kept, Num(1))) | ("*", (Num(1), kept)):
             return kept
-        case ("*", (Num(0), _) | (_, Num(0))) | ("/", (Num(0), Param() | Call())):
+        case ("*", (Num(0), _) | (_, Num(0))) | ("/", (Num(0), Param())):
             return ZERO
         case ("-", (Num(0), negated)) | ("*", (Num(-1), negated) | (negated, Num(-1))):
             return -negated

@@ -8,15 +8,15 @@ import numpy as np
 
 from netsim.data import Dataset
 from netsim.equations import brian
-from netsim.equations.quantities import read_amount, read_count, read_seconds, whole_steps
+from netsim.equations.quantities import read_amount, read_count, read_duration, whole_steps
 from netsim.equations.translate import require_unit, translate
-from netsim.equations.tree import Call, Expr, Num, Param, call
+from netsim.equations.tree import Call, Expr, Num, Param, Random, call
 from netsim.errors import Place, SpecError, suggest
-from netsim.model.declarations import Declarations
+from netsim.model.declarations import DRAWN_PERIOD, Declarations
 from netsim.model.definitions import Definitions
 from netsim.model.initial import read_initial, read_per_element
 from netsim.model.memory import require_memory
-from netsim.model.parts import Group, Initial, Synapses
+from netsim.model.parts import Group, Initial, Line, Synapses
 from netsim.model.rules import read_rule
 from netsim.model.scopes import Scopes
 from netsim.model.statements import catch_up, for_variable, read_handler
@@ -95,12 +95,14 @@ def build_group(definitions: Definitions, name: str, dt: Param) -> Group:
     for key, given in (("reset", body.reset or None), ("refractory", body.refractory)):
         if given is not None and body.threshold is None and body.spikes is None:
             raise SpecError(declared.place(name, key), f"`{key}` needs a `threshold`", "Add one.")
+    recovered, drawn_period = _refractoriness(definitions, name, dt)
     return Group(
         **_common(definitions, name),
         shape=shape,
         threshold=_threshold(definitions, name),
         reset=read_handler(definitions, name, "reset"),
-        recovered=_recovered(definitions, name, dt),
+        recovered=recovered,
+        drawn_period=drawn_period,
         given_spikes=_given_spikes(declared, name, math.prod(shape), dt.value),
     )
 
@@ -124,10 +126,13 @@ def _threshold(definitions: Definitions, name: str) -> Expr | None:
     return definitions.expand(name, found.expr)
 
 
-def _recovered(definitions: Definitions, name: str, dt: Param) -> Expr | None:
+def _refractoriness(
+    definitions: Definitions, name: str, dt: Param
+) -> tuple[Expr | None, Line | None]:
+    """When a neuron has recovered, and the line that draws a random period."""
     raw = definitions.declared.spec.groups[name].refractory
     if raw is None:
-        return None
+        return None, None
     place = definitions.declared.place(name, "refractory")
     found = read_amount(raw, definitions.scopes.of(name), place, f"{name}.refractory")
     if (
@@ -135,16 +140,20 @@ def _recovered(definitions: Definitions, name: str, dt: Param) -> Expr | None:
         and found.dim.is_dimensionless
         and _is_condition(found.expr, definitions)
     ):
-        return definitions.expand(
-            name, call("or", Var(name, "not_refractory"), call("not", found.expr))
-        )
+        is_over = call("or", Var(name, "not_refractory"), call("not", found.expr))
+        return definitions.expand(name, is_over), None
     duration = require_unit(found, brian.seconds(), "`refractory`", place)
     if isinstance(duration, Num | Param) and duration.value < 0:
         raise SpecError(place, "a refractory period cannot be negative", "Check its value.")
+    drawing = None
+    if duration.find(Random):
+        period = definitions.variables[Var(name, DRAWN_PERIOD)]
+        drawing = Line(period.stored_slot, "=", definitions.expand(name, duration), place)
+        duration = period.var
     # Brian2's test, timestep(t - lastspike) >= timestep(duration), without its divisions.
     steps = call("int", duration / dt + 1e-3)
     latest = TIME - (steps - 1e-3) * dt
-    return definitions.expand(name, call("<=", Var(name, "lastspike"), latest))
+    return definitions.expand(name, call("<=", Var(name, "lastspike"), latest)), drawing
 
 
 def _given_spikes(declared: Declarations, name: str, size: int, dt: float) -> np.ndarray | None:
@@ -154,7 +163,9 @@ def _given_spikes(declared: Declarations, name: str, size: int, dt: float) -> np
     if len(given.neurons) != len(given.times) or not all(0 <= it < size for it in given.neurons):
         cause = f"each spike needs a time, and a neuron from 0 to {size - 1}"
         raise SpecError(place, cause, "Make the two lists match.")
-    times = np.array([read_seconds(raw, declared.loaded.parameters, place) for raw in given.times])
+    times = np.array(
+        [read_duration(raw, declared.loaded.parameters, dt, place) for raw in given.times]
+    )
     if ((times < 0) | (times / dt > 2**53)).any():
         raise SpecError(place, "a spike's time lies outside any run", "Check the times.")
     rows = np.column_stack([times / dt + 1e-3, given.neurons]).astype(np.int64)

@@ -1,7 +1,8 @@
 """Reads the equations' left-hand sides: which variables exist, and the role of each."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from netsim.equations import brian
@@ -19,6 +20,8 @@ _FLAGS_BY_KIND = {
     "subexpression": {"summed", "shared", "constant over dt"},
     "stored": {"learned", "transient", "constant", "shared"},
 }
+# Holds a random refractory period from one spike to the next.
+DRAWN_PERIOD = "last_refractory"
 _SYNAPSE_FLAGS = {"summed", "event-driven", "clock-driven"}
 _EXCLUSIVE = (
     {"learned", "transient", "constant"},
@@ -37,7 +40,9 @@ class SumLine:
 
 
 class Declarations:
-    def __init__(self, loaded: LoadedSpec) -> None:
+    def __init__(self, loaded: LoadedSpec, widened: Mapping[Var, Storage] | None = None) -> None:
+        """`widened` has the variables that single precision could not carry."""
+        self.widened = widened or {}
         self.loaded, self.spec, self.places = loaded, loaded.spec, loaded.places
         self.bodies: dict[str, Body] = {**self.spec.groups, **self.spec.synapses}
         self._check_names()
@@ -132,6 +137,8 @@ class Declarations:
         added = {}
         if isinstance(body, GroupSpec) and body.refractory is not None:
             added = {"lastspike": "second", "not_refractory": "boolean"}
+            if re.search(r"\b(randn?|poisson) *\(", str(body.refractory)):
+                added[DRAWN_PERIOD] = "second"
         if any("event-driven" in equation.flags for equation in found.values()):
             added = {"lastupdate": "second"}
         for name in added.keys() & found.keys():
@@ -195,15 +202,22 @@ class Declarations:
         role: Role = "transient" if changes or str(var) in presented else "constant"
         if "learned" in flags:
             role = "learned"
+        storage = self._storage(var, dim, kind)
         if var in self.sums or (equation.kind == "subexpression" and not held):
-            return Variable(owner, equation, dim, kind, "derived", None, False)
-        # Single precision stops counting at 2**24.
-        counts = kind == "integer" and self.spec.precision == "single"
-        storage: Storage = "double" if counts else "real"
-        if var in self.bookkeeping:
-            storage = "flag" if kind == "boolean" else "double"
+            return Variable(owner, equation, dim, kind, "derived", storage, None, False)
         slot = Slot(owner, var.name, role == "transient", storage)
-        return Variable(owner, equation, dim, kind, role, slot, changes)
+        return Variable(owner, equation, dim, kind, role, storage, slot, changes)
+
+    def _storage(self, var: Var, dim: brian.Dimension, kind: str) -> Storage:
+        if var in self.bookkeeping:
+            return "flag" if kind == "boolean" else "double"
+        if self.spec.precision != "single":
+            return "real"
+        # Single precision stops counting at 2**24, and a late time no longer tells steps apart.
+        # In the other units, such as amp and farad, a product of a few values is out of its range.
+        if kind == "integer" or brian.unit_name(dim) not in ("1", "volt", "hertz"):
+            return "double"
+        return self.widened.get(var, "real")
 
 
 def _agreeing(before: Equation | None, equation: Equation) -> Equation:

@@ -16,12 +16,12 @@ from netsim.model.scopes import Scopes
 from netsim.model.terms import (
     TIME,
     At,
+    Clock,
     Past,
     Side,
     Slot,
     Total,
     Var,
-    is_fixed,
     on_side,
     opposite,
 )
@@ -109,7 +109,8 @@ class Definitions:
                     f"'{node.term}' is read through a delay that differs between synapses",
                     "Only spikes can have such delays; use a synapse set for each delay.",
                 )
-            return on_side(Past(node.term.owner, node.term.name, steps), node.side)
+            storage = self.variables[node.term].storage
+            return on_side(Past(node.term.owner, node.term.name, steps, storage), node.side)
 
         return rewrite(expr, delay)
 
@@ -134,22 +135,30 @@ class Definitions:
         for var, slot in slots.items():
             slopes[slot] = substitute(substitute(self.written[var], self.caught_up), slots)
             for other in slopes[slot].find(Var):
-                if other.owner == owner and self.variables[other].equation.kind == "differential":
-                    raise SpecError(
-                        self.variables[var].equation.place,
-                        f"'{var.name}' is event-driven but depends on '{other.name}', which is not",
-                        "Flag both, or neither.",
-                    )
+                self._require_still_between_spikes(var, self.variables[other])
         place = self.variables[next(iter(slots))].equation.place
         elapsed = TIME - own["lastupdate"].var
+        solved = integration.step(slopes, "exact", TIME, elapsed, place)
+        return {var: solved[slot] for var, slot in slots.items()}
 
-        def is_constant(rate: Expr) -> bool:
-            return is_fixed(rate) and not any(
-                self.variables[v].changes_itself for v in rate.find(Var)
+    def _require_still_between_spikes(self, lazy: Var, read: Variable) -> None:
+        """A synapse's own statements first bring it up to date, but nothing else does."""
+        is_own = read.owner == lazy.owner
+        if is_own and read.equation.kind == "stored":
+            return
+        if not self._is_constant(read):
+            raise SpecError(
+                self.variables[lazy].equation.place,
+                f"'{lazy.name}' is event-driven but reads '{read}', which changes between spikes",
+                "Flag both, or neither." if is_own else "Flag it (clock-driven) instead.",
             )
 
-        solved = integration.step(slopes, "exact", TIME, elapsed, is_constant, place)
-        return {var: solved[slot] for var, slot in slots.items()}
+    def _is_constant(self, variable: Variable) -> bool:
+        written = self.written.get(variable.var)
+        if variable.role != "derived" or written is None:
+            return variable.role == "constant"
+        reads = (self.variables[var] for var in written.find(Var) if var is not variable.var)
+        return not written.find(Clock) and all(map(self._is_constant, reads))
 
     def _term(self, var: Var, line: SumLine) -> Expr:
         dim, _ = brian.declared_unit(line.equation.unit, line.equation.place)

@@ -1,7 +1,7 @@
 """The checked network, and how it is put together from a spec."""
 
 import copy
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -20,11 +20,13 @@ from netsim.model.declarations import Declarations
 from netsim.model.definitions import Definitions
 from netsim.model.edges import with_edge_values
 from netsim.model.parts import Group, Handler, Part, Synapses, Variable
+from netsim.model.precision import wider_storage
 from netsim.model.protocol import ProtocolReader
 from netsim.model.scopes import Scopes
-from netsim.model.stages import Run, Settle, Stage, StagePlan
+from netsim.model.stages import Run, Set, Settle, Stage, StagePlan, Values
 from netsim.model.statements import new_value
-from netsim.model.terms import SIDES, At, Past, Side, Slot, Total, Var, bare_operands
+from netsim.model.storage import storage_for
+from netsim.model.terms import SIDES, At, Past, Side, Slot, Storage, Total, Var, bare_operands
 from netsim.model.unused import unused_notes
 from netsim.model.writing import written_out
 from netsim.spec.loading import LoadedSpec
@@ -59,8 +61,16 @@ class Network:
     def dtype(self) -> np.dtype[Any]:
         return np.dtype(np.float32 if self.loaded.spec.precision == "single" else np.float64)
 
-    def dtype_of(self, slot: Slot) -> np.dtype[Any]:
-        return {"real": self.dtype, "double": np.dtype("f8"), "flag": np.dtype("u1")}[slot.storage]
+    def dtype_of(self, value: Expr) -> np.dtype[Any]:
+        """Of a slot, a delay line, or an array that is to hold any other value."""
+        storage = value.storage if isinstance(value, Slot | Past) else storage_for(value)
+        return self.dtype if storage == "real" else np.dtype("u1" if storage == "flag" else "f8")
+
+    def too_narrow_for(self, settings: Iterable[Values]) -> dict[Var, Storage]:
+        """The variables that would need wider storage under these parameter values."""
+        if self.dtype == np.float64:
+            return {}
+        return wider_storage(self.definitions, self.parts, self.stages(), settings)
 
     @cached_property
     def parts(self) -> Mapping[str, Part]:
@@ -136,20 +146,35 @@ def build_network(
     declared, notes = with_edge_values(Declarations(loaded))
     if datasets is None:
         datasets = _open_datasets(loaded, given_data, preparation or {})
-    scopes = Scopes(
-        declared, {name: read_shape(loaded, datasets, name) for name in spec.groups}, dt
-    )
-    delays = {name: rate_delay(declared, scopes, name, dt.value) for name in spec.synapses}
-    definitions = Definitions(declared, scopes, delays)
-    groups = {name: build_group(definitions, name, dt) for name in spec.groups}
-    synapses = {name: build_synapses(definitions, name, groups) for name in spec.synapses}
-    plans = ProtocolReader(definitions, {**groups, **synapses}, datasets, dt.value).plans()
-    network = Network(loaded, dt, groups, synapses, definitions, datasets, given_data, plans, notes)
-    for part in synapses.values():
-        _refuse_delayed_norms(definitions, part)
+
+    def assembled(declared: Declarations) -> Network:
+        shapes = {name: read_shape(loaded, datasets, name) for name in spec.groups}
+        scopes = Scopes(declared, shapes, dt)
+        delays = {name: rate_delay(declared, scopes, name, dt.value) for name in spec.synapses}
+        definitions = Definitions(declared, scopes, delays)
+        groups = {name: build_group(definitions, name, dt) for name in spec.groups}
+        synapses = {name: build_synapses(definitions, name, groups) for name in spec.synapses}
+        plans = ProtocolReader(definitions, {**groups, **synapses}, datasets, dt.value).plans()
+        return Network(
+            loaded, dt, groups, synapses, definitions, datasets, given_data, plans, notes
+        )
+
+    network = assembled(declared)
+    if widened := network.too_narrow_for(_settings(network)):
+        network = assembled(Declarations(declared.loaded, widened))
+    for part in network.synapses.values():
+        _refuse_delayed_norms(network.definitions, part)
     if any(map(_tells_learned_from_transient, network.stages())):
         require_flags(network)
     return network
+
+
+def _settings(network: Network) -> list[Values]:
+    """Each set of parameter values that the protocol uses."""
+    found = [stage.parameters for stage in network.stages()]
+    steps = (step for stage in network.stages() for step in stage.steps)
+    found += [step.parameters for step in steps if isinstance(step, Set)]
+    return list({tuple(values.items()): values for values in found}.values())
 
 
 def _open_datasets(

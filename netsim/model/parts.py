@@ -11,7 +11,7 @@ from netsim.equations.brian import Dimension
 from netsim.equations.lines import Equation
 from netsim.equations.tree import Expr
 from netsim.errors import Place
-from netsim.model.terms import At, Side, Slot, Var
+from netsim.model.terms import At, Side, Slot, Storage, Var
 
 # "derived" covers subexpressions and sums, which are worked out and not stored.
 Role = Literal["learned", "transient", "constant", "derived"]
@@ -25,6 +25,7 @@ class Variable:
     dim: Dimension
     type: str
     role: Role
+    storage: Storage
     slot: Slot | None
     changes_itself: bool
     """An equation or a statement changes it, and not only `present`."""
@@ -77,6 +78,9 @@ class Part:
     every_step: Handler
     initial: Mapping[Slot, Initial]
 
+    def handlers(self) -> list[Handler]:
+        return [*self.events.values(), self.every_step]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Group(Part):
@@ -85,8 +89,13 @@ class Group(Part):
     reset: Handler = ()
     recovered: Expr | None = None
     """With refractoriness: the value of `not_refractory` for the coming step."""
+    drawn_period: Line | None = None
+    """Draws a random refractory period, at each spike."""
     given_spikes: np.ndarray | None = None
     """[step, neuron] rows, in order of time."""
+
+    def handlers(self) -> list[Handler]:
+        return [*super().handlers(), self.reset]
 
     @property
     def size(self) -> int:
@@ -118,6 +127,9 @@ class Synapses(Part):
     pathways: Mapping[Side, Handler] = field(default_factory=dict)
     catch_up: Handler = ()
     """Brings the event-driven variables up to the present."""
+
+    def handlers(self) -> list[Handler]:
+        return [*super().handlers(), *self.pathways.values(), self.catch_up]
 
     def group(self, side: Side) -> str:
         return self.source if side == "pre" else self.target

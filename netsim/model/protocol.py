@@ -11,9 +11,9 @@ from netsim.equations.quantities import (
     Parameters,
     Quantity,
     read_count,
+    read_duration,
     read_in_unit,
     read_quantity,
-    read_seconds,
     whole_steps,
 )
 from netsim.equations.syntax import check_name
@@ -188,7 +188,9 @@ class ProtocolReader:
             if not record.trace:
                 way_out = "Add one; or thin `final` with `every_trials`."
                 self.loaded.refuse(place, "`every` needs a `trace`", way_out)
-            every = whole_steps(read_seconds(record.every, known, place), self.dt, place, least=1)
+            every = whole_steps(
+                read_duration(record.every, known, self.dt, place), self.dt, place, least=1
+            )
         every_trials = read_count(record.every_trials, known, self.places(*at, "every_trials"))
         for kind in ("trace", "final", "end"):
             for name in listed(getattr(record, kind)):

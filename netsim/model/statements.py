@@ -11,6 +11,7 @@ from netsim.equations.tree import Expr, Num, Param, Random, call, rewrite
 from netsim.errors import Place, SpecError, suggest
 from netsim.model.definitions import Definitions, as_declared_type
 from netsim.model.parts import Handler, Line, Variable
+from netsim.model.storage import storage_for
 from netsim.model.terms import (
     TIME,
     At,
@@ -88,10 +89,15 @@ class _Reader:
         self.statements = self.declared.statements(owner, *key)
         self.is_pathway = key[0] in ("on_pre", "on_post")
         self.follows_spikes = self.is_pathway or key[0] == "reset"
-        targets = (self.declared.variables[owner].get(it.target) for it in self.statements)
-        self.catches_up = self.is_pathway or any(
-            it and "event-driven" in it.flags for it in targets
-        )
+        own = self.declared.variables[owner]
+        targets = {own[line.target].var for line in self.statements if line.target in own}
+        # Event-driven variables must reach the present before they, or what drives them, change.
+        driving = {
+            Var(slot.owner, slot.name)
+            for line in catch_up(definitions, owner)
+            for slot in line.value.find(Slot)
+        }
+        self.catches_up = self.is_pathway or not targets.isdisjoint(driving)
         self.temporaries: dict[str, Typed] = {}
         self.lines: list[Line] = []
 
@@ -190,7 +196,7 @@ class _Reader:
         for name, found in self.temporaries.items():
             if name in needed and changing in found.expr.nodes:
                 label = ".".join((*self.key, name, str(len(self.lines))))
-                spare = Slot(self.owner, label, is_per_sample(found.expr), "real")
+                spare = Slot(self.owner, label, is_per_sample(found.expr), storage_for(found.expr))
                 self.lines.append(Line(spare, "=", found.expr, place))
                 self.temporaries[name] = Typed(spare, found.dim)
 

@@ -7,8 +7,8 @@ from netsim.equations.tree import Expr, Num, Param, Random, is_call, operands, r
 
 Side = Literal["pre", "post"]
 SIDES: tuple[Side, Side] = ("pre", "post")
-# "real" has the spec's precision; times need "double" whatever that is; a "flag" is 0 or 1.
-Storage = Literal["real", "double", "flag"]
+# `storage.py` says what these mean.
+Storage = Literal["real", "slow", "double", "flag"]
 
 
 def opposite(side: Side) -> Side:
@@ -69,6 +69,7 @@ class Past(Expr):
     owner: str
     name: str
     steps: int
+    storage: Storage
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +103,11 @@ class Total(Wrapper):
 
     synapses: str
     side: Side
+
+
+@dataclass(frozen=True, eq=False)
+class RareTotal(Total):
+    """Its term is `where(wanted, term, 0)`, and few neurons want it."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,10 +8,9 @@ from netsim.equations import brian
 from netsim.equations.integration import noise_terms
 from netsim.equations.quantities import (
     Parameters,
-    Quantity,
     read_amount,
+    read_duration,
     read_in_unit,
-    read_seconds,
     whole_steps,
 )
 from netsim.equations.syntax import NAME
@@ -62,8 +61,7 @@ class TrialReader:
                 yield self._emit(event, self.places(*at, "emit"))
 
     def _steps(self, raw: Amount, known: Parameters, place: Place) -> int:
-        known = {**known, "dt": Quantity(self.dt, brian.seconds())}
-        return whole_steps(read_seconds(raw, known, place), self.dt, place)
+        return whole_steps(read_duration(raw, known, self.dt, place), self.dt, place)
 
     def _emit(self, event: str, place: Place) -> stages.Emit:
         handled = {name for part in self.parts.values() for name in part.events}
@@ -144,7 +142,7 @@ class TrialReader:
     def _settle(self, spec: Settle, known: Parameters, at: Keys) -> stages.Settle:
         self._require_deterministic(self.places(*at))
         place = self.places(*at, "within")
-        over = read_seconds(spec.over, known, self.places(*at, "over"))
+        over = read_duration(spec.over, known, self.dt, self.places(*at, "over"))
         if over <= 0:
             raise SpecError(self.places(*at, "over"), "`over` must be positive", "Try 10 ms.")
         by_name = spec.within if isinstance(spec.within, dict) else {}

@@ -6,7 +6,8 @@ from netsim.equations.tree import Expr, Name, add_all, call, operands, substitut
 from netsim.errors import SpecError
 from netsim.model.parts import Part
 from netsim.model.statements import all_at_once
-from netsim.model.terms import MOVING, TIME, Slot, is_fixed, is_per_sample
+from netsim.model.storage import storage_for
+from netsim.model.terms import MOVING, TIME, Slot, is_per_sample
 from netsim.program.context import Context
 from netsim.program.ops import Op, Together, assign
 
@@ -65,15 +66,17 @@ def _runge_kutta(context: Context, slopes: Slopes, news: Slopes) -> list[Op]:
     dt, tableau = context.network.dt, RUNGE_KUTTA[context.network.loaded.spec.method]
     ops: list[Op] = []
     taken: list[Slopes] = []
-    for number, (ahead, _) in enumerate(tableau):
+    for number, stage in enumerate(tableau):
         look_ahead: dict[Expr, Expr] = {}
         if taken:
-            look_ahead = {slot: slot + k * (dt * ahead) for slot, k in taken[-1].items()}
-            look_ahead[TIME] = TIME + dt * ahead
+            look_ahead = {slot: slot + k * (dt * stage.ahead) for slot, k in taken[-1].items()}
+            look_ahead[TIME] = TIME + dt * stage.ahead
         found = {s: context.for_target(s, substitute(it, look_ahead)) for s, it in slopes.items()}
         if number < len(tableau) - 1:
             stores = {
-                slot: Slot(slot.owner, f"{slot.name} slope {number}", is_per_sample(it), "real")
+                slot: Slot(
+                    slot.owner, f"{slot.name} slope {number}", is_per_sample(it), storage_for(it)
+                )
                 for slot, it in found.items()
             }
             ops.append(Together(tuple(assign(stores[slot], it) for slot, it in found.items())))
@@ -81,20 +84,17 @@ def _runge_kutta(context: Context, slopes: Slopes, news: Slopes) -> list[Op]:
         taken.append(found)
     for slot in slopes:
         stages = zip(taken, tableau, strict=True)
-        news[slot] = slot + add_all(stage[slot] * weight for stage, (_, weight) in stages) * dt
+        news[slot] = slot + add_all(found[slot] * stage.weight for found, stage in stages) * dt
     return ops
 
 
 def _by_itself(context: Context, part: Part, slopes: Slopes, method: str) -> Slopes:
     """An object's own method, with its inputs held for the step."""
 
-    def is_constant(rate: Expr) -> bool:
-        return is_fixed(rate) and not any(map(context.is_learned, rate.find(Slot)))
-
     def step(given: Slopes) -> dict[Expr, Expr]:
         place = context.network.definitions.declared.place(part.name, "method")
         dt = context.network.dt
-        return integration.step(dict(given.items()), method, TIME, dt, is_constant, place)
+        return integration.step(dict(given.items()), method, TIME, dt, place, context.for_target)
 
     pausing = [slot for slot in slopes if _pauses(context, slot)]
     news = step(slopes)

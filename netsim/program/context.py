@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from netsim.equations.functions import COMPARISONS
-from netsim.equations.tree import Call, Expr, Random, is_call, operands, rewrite
+from netsim.equations.tree import Call, Expr, Random, is_call, rewrite
 from netsim.errors import SpecError
 from netsim.model.definitions import rebind
 from netsim.model.network import Network
@@ -53,7 +53,7 @@ class Context:
         ops = []
         for line in self.live_lines(handler):
             value = self.for_target(line.slot, line.value)
-            reads_itself = line.operator == "=" and line.slot in operands(line.value)
+            reads_itself = line.operator == "=" and line.slot in line.value.nodes
             if value is not line.value and (reads_itself or line.operator in ("*=", "/=")):
                 raise ambiguous_in_batch(line)
             ops.append(assign(line.slot, new_value(replace(line, value=value))))

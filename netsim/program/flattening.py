@@ -5,10 +5,12 @@ from dataclasses import replace
 
 from netsim.equations.tree import Expr, rewrite
 from netsim.model.network import Sides
+from netsim.model.storage import storage_for
 from netsim.model.terms import (
     Average,
     Kept,
     Past,
+    RareTotal,
     Reduction,
     Slot,
     Total,
@@ -89,11 +91,12 @@ class _Flattener:
 
     def _maker(self, node: Expr) -> Store:
         def slot(owner: str) -> Slot:
-            return Slot(owner, f"#{len(self.makers)}", is_per_sample(node), "real")
+            return Slot(owner, f"#{len(self.makers)}", is_per_sample(node), storage_for(node))
 
         match node:
             case Total(term, synapses, side):
-                return ops.Sum(synapses, term, slot(self.sides[synapses][side]), side)
+                kind = ops.RareSum if isinstance(node, RareTotal) else ops.Sum
+                return kind(synapses, term, slot(self.sides[synapses][side]), side)
             case Reduction(term, owner, function):
                 return ops.Reduce(owner, term, slot(owner), function)
             case Average(term, owner):

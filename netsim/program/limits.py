@@ -8,7 +8,7 @@ import numpy as np
 from netsim.equations.tree import Call, Expr, Num, Param
 from netsim.model import stages
 from netsim.model.network import Network
-from netsim.model.parts import Group, Line, Part, Synapses
+from netsim.model.parts import Line, Part
 from netsim.model.statements import new_value
 from netsim.model.terms import At, Slot
 
@@ -18,14 +18,7 @@ _KEEPS_INFINITY = ("neg", "+", "-", "*")
 
 
 def statements_of(part: Part) -> Iterator[Line]:
-    """Those of all its handlers."""
-    handlers = [*part.events.values(), part.every_step]
-    if isinstance(part, Group):
-        handlers.append(part.reset)
-    if isinstance(part, Synapses):
-        handlers += [*part.pathways.values(), part.catch_up]
-    for handler in handlers:
-        yield from handler
+    return (line for handler in part.handlers() for line in handler)
 
 
 def limits(network: Network) -> dict[Slot, float]:

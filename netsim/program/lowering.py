@@ -79,6 +79,8 @@ class _Lowering:
                 answered = True
             self._add(step)
         self.pending += [] if answered else self._answer()
+        if self.context.parameters != self.stage.parameters:
+            self.pending.append(self._catch_up(self.context))
         self._close([*self._keep_peaks(), *self._last_checks(), ops.Finish(self.stage.learn)])
         return Program(self.stage, start, tuple(self.blocks), Block(tuple(self._wind_up())))
 
@@ -91,6 +93,7 @@ class _Lowering:
         context = self.context
         match step:
             case stages.Set(parameters):
+                self.pending += [self._catch_up(context)] if self.elapsed else []
                 self.context = replace(context, parameters=parameters)
             case stages.Present(values):
                 for slot, value in values.items():
@@ -155,8 +158,11 @@ class _Lowering:
             s for it in self.stage.steps if isinstance(it, stages.Present) for s in it.values
         ]
         context = replace(self.context, clamped=(), parameters=self.stage.parameters)
-        catching_up = [synapses.catch_up for synapses in self.network.synapses.values()]
-        return [self._emit(context, catching_up), *self._let_go(presented)]
+        return [self._catch_up(context), *self._let_go(presented)]
+
+    def _catch_up(self, context: Context) -> Op:
+        """Event-driven variables must reach the present while the same parameters still hold."""
+        return self._emit(context, [part.catch_up for part in self.network.synapses.values()])
 
     def _hold(self) -> list[Op]:
         """Fill the (constant over dt) subexpressions, each after those that it reads."""

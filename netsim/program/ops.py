@@ -78,6 +78,11 @@ class Sum(Store):
 
 
 @dataclass(frozen=True)
+class RareSum(Sum):
+    """Its value is `where(wanted, term, 0)`. Only the few neurons that want the sum read it."""
+
+
+@dataclass(frozen=True)
 class Reduce(Store):
     """Each neuron's target = the sum, mean, max or min of the value over the group."""
 

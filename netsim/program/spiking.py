@@ -38,7 +38,8 @@ def spike(context: Context, recorded: Collection[str]) -> list[Op]:
             )
             tests.append(assign(flag, call("and", context.bound(group.threshold), awake)))
             marks = (Line(awake, "=", ZERO, group.place), Line(last, "=", TIME, group.place))
-            ops.append(OnSpike(group.name, marks))
+            drawing = context.live_lines((group.drawn_period,) if group.drawn_period else ())
+            ops.append(OnSpike(group.name, (*marks, *drawing)))
     after: list[Op] = []
     for side in SIDES:
         for name, synapses in sorted(network.synapses.items()):

@@ -33,7 +33,7 @@ def bytes_of_state(instance: Instance) -> tuple[float, float]:
     for slot in network.stored:
         sizes[slot.per_sample] += instance.size(slot.owner) * network.dtype_of(slot).itemsize
     for line in delay_lines(network):
-        sizes[1] += (line.steps + 1) * instance.size(line.owner) * network.dtype.itemsize
+        sizes[1] += (line.steps + 1) * instance.size(line.owner) * network.dtype_of(line).itemsize
     for group, depth in spike_depths(instance).items():
         sizes[1] += 4 * depth * (instance.size(group) + 1)
     for name in network.synapses:
@@ -68,7 +68,7 @@ class State:
         }
         # A ring with an entry for each step; one more than the delay, to read after writing.
         self.delay_lines = {
-            line: np.zeros((1, line.steps + 1, instance.size(line.owner)), network.dtype)
+            line: np.zeros((1, line.steps + 1, instance.size(line.owner)), network.dtype_of(line))
             for line in delay_lines(network)
         }
         # A ring too: for each step the number of spikes, and then who fired.
@@ -99,7 +99,7 @@ class Observer:
         value = rebind(self.network.definitions.values[variable.var], self.parameters)
         if isinstance(value, Slot):
             return self.state.values[value][0]
-        return self.snapshot.values(variable.owner, value, self.network.dtype)
+        return self.snapshot.values(variable.owner, value, self.network.dtype_of(value))
 
     def _operand(self, node: Expr) -> Any:
         count = self.state.counters

@@ -46,13 +46,12 @@ def buffer_shapes(
                 times,
                 probe_width(probe, instance),
             )
-            shapes[probe] = (
-                shape,
-                network.dtype_of(op.value) if isinstance(op.value, Slot) else network.dtype,
-            )
+            shapes[probe] = shape, network.dtype_of(network.definitions.values[probe.variable.var])
         elif isinstance(op, ops.Load):
             field = network.datasets[str(stage.data)].fields[op.field]
-            shapes["field", op.field] = (samples, field.frames or 1, field.width), network.dtype
+            _, widest = shapes.get(("field", op.field), ((), network.dtype))
+            widest = np.promote_types(widest, network.dtype_of(op.target))
+            shapes["field", op.field] = (samples, field.frames or 1, field.width), widest
         elif isinstance(op, ops.Fire) and op.recorded:
             # Room for every neuron to fire in every step, so that no spike is ever dropped. Row 0
             # counts the [step, neuron] rows after it; pages that stay empty cost no memory.

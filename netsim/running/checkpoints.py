@@ -53,6 +53,8 @@ class Progress(BaseModel):
     unsettled: dict[str, int]
     tapes: dict[str, tuple[list[tuple[int, int]], int]]
     """The stretches that each holds, and their checksum."""
+    tape_dtypes: dict[str, str] = {}
+    """Where one is not listed, a tape has its stored variable's type, or else the network's."""
 
 
 class Manifest(BaseModel):
@@ -110,6 +112,7 @@ def _progress(runner: Runner) -> Progress:
         blocks=_blocks(runner.program) if runner.position.is_in_trial else [],
         unsettled=runner.recordings.unsettled,
         tapes={name: (it.stretches(), it.checksum) for name, it in _tapes(runner).items()},
+        tape_dtypes={name: tape.dtype.name for name, tape in _tapes(runner).items()},
     )
 
 
@@ -273,7 +276,8 @@ class Checkpoint:
             _, kind, variable = name.split("/")
             if kind == STATE and name not in progress.tapes:
                 continue  # Measures that need a visit from before the checkpoint will say so.
-            if tape.dtype == np.float64 and self._dtype_of(variable, runner) == np.float32:
+            saved = progress.tape_dtypes.get(name) or self._dtype_of(variable, runner)
+            if _widens(np.dtype(saved), tape.dtype):
                 with reporting_write_faults(self.path.parent.parent):
                     is_sound = tape.take_up_single(*progress.tapes[name])
             else:

@@ -30,7 +30,7 @@ from netsim.running.stage_states import StageState
 
 # A synaptic subexpression is left out of the final state above this, as it would double memory.
 MAX_DERIVED_SYNAPSES = 10_000_000
-_PACKAGES = ("netsim", "brian2", "numba", "numpy", "scipy")
+_PACKAGES = ("netsim", "brian2", "llvmlite", "numpy", "scipy")
 # In a saved spec's `made_with`: the data sets whose samples it cannot name.
 FROM_PYTHON = "data_from_python"
 

@@ -84,7 +84,7 @@ def _state_layouts(instance: Instance, states: list[StageState]) -> dict[Key, La
 
 def _dtype(instance: Instance, variable: Variable) -> np.dtype:
     network = instance.network
-    return network.dtype_of(variable.slot) if variable.slot else network.dtype
+    return network.dtype_of(network.definitions.values[variable.var])
 
 
 def bytes_of_recordings(instance: Instance) -> int:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from netsim.engines import Executor, engine_named
-from netsim.equations.quantities import read_seconds, whole_steps
+from netsim.equations.quantities import read_duration, whole_steps
 from netsim.equations.random import stream_key
 from netsim.errors import Place, SpecError, suggest
 from netsim.model.instance import Instance
@@ -151,7 +151,7 @@ class Simulation:
     def _read_steps(self, duration: Amount) -> int:
         place, dt = Place("run"), self.network.dt.value
         if isinstance(duration, str):
-            duration = read_seconds(duration, self._settings.values(self._changes), place)
+            duration = read_duration(duration, self._settings.values(self._changes), dt, place)
         return whole_steps(duration, dt, place)
 
     def step(self, steps: int = 1) -> None:
@@ -216,6 +216,9 @@ class Simulation:
         """Change parameters, as in `set(tau="20 ms")`. Those that depend on them follow."""
         given = {name: _plain(it) for name, it in parameters.items()}
         changes = self._settings.amended(self._changes, given, Place("set"))
+        for variable in self.network.too_narrow_for([self._settings.differences(changes)]):
+            cause = f"with these values, '{variable}' would change too slowly for single precision"
+            raise SpecError(Place("set"), cause, "Load the network with them, or in double.")
         self._catch_up()
         self._changes, self._parameters = changes, self._settings.differences(changes)
         self._steps_in.cache_clear()

@@ -1,8 +1,10 @@
 """Every function of the language against NumPy, in both precisions and at the edges."""
 
+import mpmath
 import numpy as np
 import pytest
 
+import netsim
 from netsim.engines.compiled.native import machine_code
 from netsim.equations.functions import ARITY, NUMPY, REDUCTIONS
 from tests.language.helper import cell, run
@@ -31,15 +33,18 @@ def traced(equations, values, engine, precision="double"):
 @pytest.mark.parametrize(("precision", "dtype"), [("double", np.float64), ("single", np.float32)])
 def test_functions_of_one_argument(precision, dtype):
     values = np.concatenate([SIZES, -SIZES]).astype(dtype)
-    found = traced([f"{name}(x)" for name in UNARY], values, "compiled", precision)
     info = np.finfo(dtype)
-    for name, computed in zip(UNARY, found, strict=True):
-        finite = np.isfinite(values) | (name != "exprel")
+    for name in UNARY:
         with np.errstate(all="ignore"):
             expected = NUMPY[name](values.astype(float)).astype(dtype)
+        is_defined = ~np.isnan(expected)
+        [found] = traced([f"{name}(x)"], values[is_defined], "compiled", precision)
         np.testing.assert_allclose(
-            computed[finite], expected[finite], 4 * info.eps, info.tiny, err_msg=name
+            found, expected[is_defined], 4 * info.eps, info.tiny, err_msg=name
         )
+        for outside in values[~is_defined][:1]:
+            with pytest.raises(netsim.DivergedError):
+                traced([f"{name}(x)"], [float(outside)], "compiled", precision)
 
 
 @pytest.mark.parametrize(("precision", "dtype"), [("double", np.float64), ("single", np.float32)])
@@ -80,3 +85,12 @@ def test_changing_a_parameter_or_a_size_compiles_nothing():
     run(spec("3 ms", 0, 50))
     run(spec("1 ms", 1, 7))
     assert len(machine_code._addresses) == before
+
+
+@pytest.mark.parametrize(("precision", "dtype"), [("double", np.float64), ("single", np.float32)])
+def test_exprel_holds_to_the_ends_of_the_range(precision, dtype, engine):
+    edge = np.log(np.finfo(dtype).max) + 2
+    values = np.array([-1e6, -30, -1e-7, -1e-20, 0, 1e-20, 1e-7, 1e-3, 41, edge], dtype)
+    expected = [mpmath.expm1(float(x)) / float(x) if x else 1 for x in values]
+    [found] = traced(["exprel(x)"], values, engine, precision)
+    np.testing.assert_allclose(found, np.array(expected, float), 4 * np.finfo(dtype).eps)

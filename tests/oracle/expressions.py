@@ -84,6 +84,8 @@ def meaning(expression):
             return lambda scope: scope.read(name)
         case ast.Constant(value):
             return lambda scope: scope.arithmetic.round(float(value))
+        case ast.BinOp(ast.Constant(0), ast.Mult(), _) | ast.BinOp(_, ast.Mult(), ast.Constant(0)):
+            return lambda scope: 0.0  # A written 0 switches a term off.
         case ast.BinOp(left, operator, right):
             return operation(OPERATORS[type(operator)], [left, right])
         case ast.UnaryOp(operator, operand):

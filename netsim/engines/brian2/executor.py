@@ -15,6 +15,7 @@ import numpy as np
 
 from netsim.engines import Executor, Tuning
 from netsim.engines.brian2.objects import Objects, scratch_for
+from netsim.equations.brian import brian2
 from netsim.equations.functions import REDUCTIONS
 from netsim.equations.random import stream_key, uniform
 from netsim.equations.tree import Expr, Random, operands
@@ -40,13 +41,27 @@ def _quietly() -> Iterator[None]:
         logger.setLevel(level)
 
 
+@contextlib.contextmanager
+def _as_written() -> Iterator[None]:
+    """Brian2's own optimiser would cancel x / x, and multiply by the reciprocal of a divisor."""
+    preferences = brian2().prefs.codegen
+    usual, preferences.loop_invariant_optimisations = (
+        preferences.loop_invariant_optimisations,
+        False,
+    )
+    try:
+        yield
+    finally:
+        preferences.loop_invariant_optimisations = usual
+
+
 class Brian2Executor(Executor):
     OVERHEAD, PER_VALUE = 3e-5, 1e-8
 
     def __init__(self, program: Program, workspace: Workspace, tuning: Tuning) -> None:
         super().__init__(flatten(program, workspace.network.sides), workspace, tuning)
         self.count = workspace.counters
-        with _quietly():
+        with _quietly(), _as_written():
             self.objects = Objects(each_op(self.program.blocks), workspace)
         named = [node for names in self.objects.names.values() for node in names]
         self.stored = [it for it in named if isinstance(it, Slot) and it in workspace.values]

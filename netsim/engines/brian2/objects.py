@@ -17,22 +17,21 @@ from netsim.program.ops import Op
 from netsim.program.workspace import Workspace
 
 MAX_SYNAPSES = 50_000_000
-# Brian2 lacks the first four. Its `int` overflows at 2**31, and its `poisson` draws for itself.
-_ADDED = {"where": 3, "maximum": 2, "minimum": 2, "cos_of_turns": 1, "int": 1, "poisson": 2}
+# Brian2 lacks most of these. Its `int` overflows at 2**31, its `poisson` draws for itself, and
+# its `exprel` fails in single precision.
+_ADDED = {"where", "maximum", "minimum", "cos_of_turns", "single", "double", "propagator"}
+_ADDED |= {"int", "poisson", "exprel"}
 
 
-def _added_functions() -> dict[str, Any]:
-    functions = {}
-    for name, arity in _ADDED.items():
-        function = brian2().Function(NUMPY[name], arg_units=[1] * arity, return_unit=1)
-        function.implementations.add_implementation("numpy", NUMPY[name])
-        functions[f"netsim_{name}"] = function
-    return functions
+def _added_function(name: str, arity: int) -> Any:
+    function = brian2().Function(NUMPY[name], arg_units=[1] * arity, return_unit=1)
+    function.implementations.add_implementation("numpy", NUMPY[name])
+    return function
 
 
 def scratch_for(op: ops.Valued) -> Slot:
     """Where an op that only reads its value has Brian2 put it."""
-    return op.value if isinstance(op.value, Slot) else Slot(op.owner, "#value", True, "real")
+    return op.value if isinstance(op.value, Slot) else Slot(op.owner, "#value", True, "double")
 
 
 def _lines(op: Op) -> list[Line]:
@@ -55,7 +54,7 @@ class Objects:
         self.workspace, self.network = workspace, workspace.network
         self.ops = list(dict.fromkeys(all_ops))
         self.names: dict[str, dict[Expr, str]] = {owner: {} for owner in self.network.parts}
-        self.namespace = _added_functions()
+        self.namespace: dict[str, Any] = {}
         self.codes = {op: self._code(op) for op in self.ops}
         self.clock = brian2().Clock(self.network.dt.value * brian2().second)
         self.common = {
@@ -94,6 +93,13 @@ class Objects:
         count = sum(map(len, self.names.values()))
         return self.names[owner].setdefault(node, f"x{count}")
 
+    def _function(self, name: str, arity: int) -> str:
+        if name not in _ADDED:
+            return name
+        if (own := f"netsim_{name}{arity}") not in self.namespace:
+            self.namespace[own] = _added_function(name, arity)
+        return own
+
     def _code(self, op: Op) -> str:
         """One statement for each operation, which keeps shared parts from being repeated."""
         for slot in (*op.writes, *operands(*op.values)):
@@ -107,14 +113,15 @@ class Objects:
             texts: dict[Expr, str] = {}
             for node in line.value.arithmetic:
                 if isinstance(node, Call):
-                    function = (
-                        f"netsim_{node.function}" if node.function in _ADDED else node.function
-                    )
+                    function = self._function(node.function, len(node.arguments))
                     texts[node] = f"step{len(statements)}"
                     value = spell_call(function, [texts[it] for it in node.arguments])
                     statements.append(f"{texts[node]} = 1.0 * {value}")
-                else:
+                elif isinstance(node, Num | Param) or self.network.dtype == float:
                     texts[node] = self._name(op.owner, node)
+                else:
+                    # Only what is stored is rounded to single precision.
+                    texts[node] = f"{self._function('double', 1)}({self._name(op.owner, node)})"
             statements.append(
                 f"{self._name(op.owner, line.target)} {line.operator} {texts[line.value]}"
             )
@@ -122,7 +129,7 @@ class Objects:
                 own = contested[line.target]
                 # Brian2 holds a copy for each side, also where a neuron synapses onto itself.
                 statements += [
-                    f"{name} = 1.0 * netsim_where(i == j, {own}, {name})"
+                    f"{name} = 1.0 * {self._function('where', 3)}(i == j, {own}, {name})"
                     for other, name in contested.items()
                     if other.term is line.slot and name != own
                 ]

@@ -9,7 +9,7 @@ from netsim.engines.compiled.kernels import context, control, matrices, moving
 from netsim.engines.compiled.kernels.kernel import Node
 from netsim.engines.compiled.kernels.loops import LoopWriter
 from netsim.engines.compiled.kernels.panels import Panels
-from netsim.engines.compiled.kernels.reductions import write_reduction, write_watch
+from netsim.engines.compiled.kernels.reductions import write_rare_sum, write_reduction, write_watch
 from netsim.engines.compiled.kernels.spikes import SpikeWriter
 from netsim.engines.compiled.layout import Layout
 from netsim.engines.compiled.passes.dividing import ByRows, BySamples
@@ -107,7 +107,8 @@ class Assembler:
         # Rows are padded so that two threads never write to one cache line.
         sizes = {slot: self.layout.size(slot.owner) for slot in op.partial}
         partial = {
-            s: aligned_zeros((op.threads, (n + 31) // 16 * 16), self.real) for s, n in sizes.items()
+            slot: aligned_zeros((op.threads, (size + 31) // 16 * 16), self._array(slot).dtype)
+            for slot, size in sizes.items()
         }
         after = [
             moving.gather(self._array(slot), sizes[slot], it, it.shape[1], op.threads)
@@ -201,6 +202,10 @@ class Assembler:
         return [write_reduction(self.workspace, self.layout, op)]
 
     @nodes.register
+    def _rare_sum(self, op: ops.RareSum) -> list[Node]:
+        return [write_rare_sum(self.workspace, self.layout, op)]
+
+    @nodes.register
     def _watch(self, op: ops.Watch) -> list[Node]:
         return [write_watch(self.workspace, self.layout, op)]
 
@@ -245,7 +250,7 @@ class Assembler:
         assert isinstance(op.value, Slot)
         values, number = self._array(op.value), self.workspace.checked[op.value]
         layout = (values, values.shape[1], self._stride(op.value))
-        return [moving.check(*layout, self.real.type(op.limit), number, self.workspace.fault)]
+        return [moving.check(*layout, values.dtype.type(op.limit), number, self.workspace.fault)]
 
     @nodes.register
     def _remember(self, op: ops.Remember) -> list[Node]:

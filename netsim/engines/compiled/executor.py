@@ -11,7 +11,7 @@ from netsim.engines.compiled.assembly import Assembler
 from netsim.engines.compiled.kernels import context, control
 from netsim.engines.compiled.kernels.kernel import Node
 from netsim.engines.compiled.layout import Layout
-from netsim.engines.compiled.passes.factors import products
+from netsim.engines.compiled.passes.factors import bold_products
 from netsim.engines.compiled.passes.pipeline import schedule, simplify
 from netsim.engines.compiled.team import Team, call
 from netsim.equations.tree import Expr
@@ -34,7 +34,7 @@ class CompiledExecutor(Executor):
 
     @staticmethod
     def share_of_batch_cost(term: Expr) -> float:
-        return 1 if any(is_per_sample(it.own) for it in products(term)) else MATRIX_COST
+        return 1 if any(is_per_sample(it.own) for it in bold_products(term)) else MATRIX_COST
 
     def __init__(self, program: Program, workspace: Workspace, tuning: Tuning) -> None:
         super().__init__(program, workspace, tuning)

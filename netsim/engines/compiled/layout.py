@@ -23,6 +23,7 @@ class Layout:
         self.turned: dict[Slot, np.ndarray] = {}
         """The transposed working copies of the sets that the optimiser turned."""
         self._wirings: dict[str, Wiring] = {}
+        self._finite: dict[Slot, bool] = {}
 
     def wiring(self, name: str) -> Wiring:
         return self._wirings.get(name) or self.instance.wiring(name)
@@ -41,6 +42,15 @@ class Layout:
                 map(self.is_narrow, self.sides[owner].values())
             )
         return self.batch >= MIN_CROWD and self.size(owner) <= MAX_NARROW
+
+    def is_finite(self, slot: Slot) -> bool:
+        """Whether a variable holds no infinity at present."""
+        if slot not in self._finite:
+            values = self.instance.value(slot)
+            self._finite[slot] = bool(
+                np.isfinite([values.min(initial=0), values.max(initial=0)]).all()
+            )
+        return self._finite[slot]
 
     def is_local(self, name: str, side: Side) -> bool:
         """Whether each row of a synapse set touches only the neuron of its own number there."""

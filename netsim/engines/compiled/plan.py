@@ -8,7 +8,7 @@ from netsim.engines import Tuning
 from netsim.engines.compiled.layout import Layout
 from netsim.engines.compiled.passes.costs import is_scalar
 from netsim.engines.compiled.passes.dividing import ByRows, BySamples
-from netsim.engines.compiled.passes.factors import products, reaches
+from netsim.engines.compiled.passes.factors import bold_products, reaches
 from netsim.engines.compiled.passes.fusing import (
     Loop,
     Matrices,
@@ -155,7 +155,7 @@ def _drags(loop: Loop, layout: Layout, setting: _Setting) -> Iterator[str]:
             yield f"{slow[0]} is worked out for one synapse at a time"
         if loop.batched and isinstance(op, ops.Assign):
             yield "a transient synaptic variable has a copy for each sample"
-        elif loop.batched and any(is_per_sample(it.own) for it in products(op.value)):
+        elif loop.batched and any(is_per_sample(it.own) for it in bold_products(op.value)):
             yield "the term does not split into weight x source part x target part"
         elif loop.batched and wiring.inner is not None:
             yield "scattered synapses cannot use a matrix product"

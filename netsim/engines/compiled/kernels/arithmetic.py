@@ -11,13 +11,16 @@ from netsim.engines.compiled.kernels.maths import FUNCTIONS
 from netsim.engines.compiled.layout import Layout
 from netsim.engines.compiled.passes.costs import is_multiplied_out
 from netsim.equations.functions import COMPARISONS
+from netsim.equations.propagator import EXTRA_TERMS, SMALL
 from netsim.equations.random import stream_key
 from netsim.equations.tree import Call, Expr, Num, Param, Random
-from netsim.model.terms import MOVING, SAMPLE, TIME, At, CommonRandom, Index, Side, Slot
+from netsim.model.storage import operand_storage, result_storage, working_storage
+from netsim.model.terms import MOVING, SAMPLE, TIME, At, CommonRandom, Index, Side, Slot, Storage
 from netsim.program.workspace import Workspace
 
 TOP, PER_SAMPLE, PER_ROW, PER_ELEMENT = range(4)
 Kind = Literal["float64", "float32", "bool"]
+_KINDS: dict[str, Kind] = {"d": "float64", "f": "float32", "B": "bool"}
 _LITERALS = (0, 1, -1, 2, 0.5)
 _OTHER_NAMES = {"int": "trunc", "**": "power", "%": "modulo", "//": "floor_divide"}
 
@@ -27,8 +30,7 @@ class Value:
     code: str
     kind: Kind
     level: int
-    stays_double: bool = False
-    """It comes from a time or a count, which single precision could not hold."""
+    storage: Storage | None = None
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Position:
 
 
 class Arithmetic:
-    """A value is in double precision until it meets a variable that is not."""
+    """Each call is worked out in the precision that `model.storage` gives it."""
 
     def __init__(self, kernel: Kernel, workspace: Workspace, layout: Layout) -> None:
         self.kernel, self.workspace, self.layout = kernel, workspace, layout
@@ -71,20 +73,26 @@ class Arithmetic:
             name = self._named(start, "bool", PER_SAMPLE).code
         return f"{name}[{index}]"
 
+    def kind_of(self, slot: Slot) -> Kind:
+        return _KINDS[self.workspace.network.dtype_of(slot).char]
+
     def stored(self, expr: Expr, position: Position, slot: Slot) -> str:
         """The code for a value that goes into a slot."""
-        dtype = self.workspace.network.dtype_of(slot).type.__name__
-        return self.converted(self.value(expr, position), "bool" if dtype == "uint8" else dtype)  # type: ignore[arg-type]
+        is_wide = slot.storage in ("slow", "double")
+        return self.converted(self.value(expr, position, is_wide), self.kind_of(slot))
 
-    def value(self, root: Expr, position: Position) -> Value:
+    def value(self, root: Expr, position: Position, is_wide: bool = False) -> Value:
+        """`is_wide` says that it will be stored in double, so no slow variable may be narrowed."""
         values: dict[Expr, Value] = {}
         for node in root.arithmetic:
             if isinstance(node, Call):
                 values[node] = self._call(node, [values[item] for item in node.arguments])
-            elif isinstance(node, At):
-                values[node] = self._operand(node.term, *position.neurons[node.side])
-            else:
-                values[node] = self._operand(node, position.element, PER_ELEMENT)
+                continue
+            bare = node.term if isinstance(node, At) else node
+            where = position.neurons[node.side] if isinstance(node, At) else (position.element,)
+            storage = operand_storage(bare)
+            storage = "double" if is_wide and storage == "slow" else storage
+            values[node] = replace(self._operand(bare, *where), storage=storage)
         return values[root]
 
     def converted(self, value: Value, kind: Kind) -> str:
@@ -103,17 +111,14 @@ class Arithmetic:
             self._lines[level].append(f"v{self._count} = {code}")
         return Value(self._known[level][code], kind, level)
 
-    def _operand(self, node: Expr, index: str, level: int) -> Value:
+    def _operand(self, node: Expr, index: str, level: int = PER_ELEMENT) -> Value:
         if isinstance(node, Num) and node.value in _LITERALS:
             return Value(f"({float(node.value)})", "float64", TOP)
         if isinstance(node, Num | Param):
             return Value(self.argument(node, lambda: float(node.value)), "float64", TOP)
         if isinstance(node, Slot):
-            dtype = self.workspace.network.dtype_of(node).type.__name__
-            if dtype == "uint8":
-                return self._named(f"{self.cell(node, index)} != 0", "bool", level)
-            value = self._named(self.cell(node, index), dtype, level)  # type: ignore[arg-type]
-            return replace(value, stays_double=node.storage == "double")
+            cell, kind = self.cell(node, index), self.kind_of(node)
+            return self._named(f"{cell} != 0" if kind == "bool" else cell, kind, level)
         if isinstance(node, Index):
             return self._named(f"np.float64(np.int32({index}))", "float64", level)
         if isinstance(node, Random):
@@ -148,20 +153,29 @@ class Arithmetic:
             return self._named(f"not {joined}" if function == "not" else joined, "bool", level)
         if function == "int" and given[0].kind == "bool":
             return given[0]
+        if function == "propagator":
+            return self._propagator(node, given, level)
         numbers = given[1:] if function == "where" else given
-        kinds = {item.kind for item in numbers}
-        stays_double = any(item.stays_double for item in numbers)
-        narrows = "float32" in kinds and function != "poisson" and not stays_double
-        kind: Kind = "float32" if narrows else "float64"
-        if kinds == {"bool"}:
-            kind = self.workspace.network.dtype.name  # type: ignore[assignment]
+        working = working_storage(node, [item.storage for item in given])
+        is_real = working == "real" or {item.kind for item in numbers} == {"bool"}
+        is_real = function == "single" or (is_real and function not in ("poisson", "double"))
+        kind = _KINDS[self.workspace.network.dtype.char] if is_real else "float64"
         codes = [self.converted(item, kind) for item in numbers]
         if function == "where":
             codes.insert(0, self.converted(given[0], "bool"))
         if function in COMPARISONS:
             return self._named(_spelled(node, codes, kind), "bool", level)
         value = self._named(_spelled(node, codes, kind), kind, level)
-        return replace(value, stays_double=stays_double)
+        return replace(value, storage=result_storage(node, working))
+
+    def _propagator(self, node: Call, given: list[Value], level: int) -> Value:
+        """All of a system's values share one solution."""
+        position = node.arguments[0]
+        assert isinstance(position, Num)
+        entries = "".join(f"{self.converted(item, 'float64')}, " for item in given[1:])
+        solved = self._named(f"both_matrices(({entries}), {SMALL}, {EXTRA_TERMS})", "bool", level)
+        value = self._named(f"{solved.code}[{int(position.value)}]", "float64", level)
+        return replace(value, storage="double")
 
 
 def _spelled(node: Call, codes: list[str], kind: Kind) -> str:
@@ -172,6 +186,8 @@ def _spelled(node: Call, codes: list[str], kind: Kind) -> str:
             return product if power > 0 else f"np.{kind}(1) / ({product})"
         case "**", (_, Num(0.5)):
             return f"np.sqrt({codes[0]})"
+        case "single" | "double", _:
+            return codes[0]
         case "neg", _:
             return f"-{codes[0]}"
         case "where", _:

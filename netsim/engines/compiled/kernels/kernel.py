@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from netsim.engines.compiled.kernels import context, maths
+from netsim.engines.compiled.kernels.propagator import both_matrices
 from netsim.engines.compiled.native import machine_code, primitives
 from netsim.engines.compiled.native.module import module_text
 from netsim.engines.compiled.native.translator import Definition
@@ -26,6 +27,7 @@ from netsim.program import counters
 _NAMESPACE = {
     **vars(primitives),
     **maths.FUNCTIONS,
+    "both_matrices": both_matrices,
     "c": counters,
     "share": context,
     "random": random,

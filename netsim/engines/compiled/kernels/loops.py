@@ -9,6 +9,7 @@ from netsim.engines.compiled.kernels.arithmetic import (
     PER_ELEMENT,
     PER_ROW,
     PER_SAMPLE,
+    Kind,
     Position,
 )
 from netsim.engines.compiled.kernels.context import ROWS_AT_ONCE
@@ -64,8 +65,9 @@ class LoopWriter(Writer):
             self.kernel.add(f"low, high = 0, {self.layout.rows(self.loop.owner)}")
         else:
             self.kernel.add_own_rows(self.kernel.argument(self.layout.rows(self.loop.owner)))
-        if isinstance(self.loop.body[0], ops.Mean):
-            self.kernel.add(f"portion = np.{self.real}(1 / context[c.COUNT])")
+        if isinstance(mean := self.loop.body[0], ops.Mean):
+            kind = self.maths.kind_of(mean.target)
+            self.kernel.add(f"portion = np.{kind}(1 / context[c.COUNT])")
         owner = self.loop.owner
         if owner not in self.layout.sides:
             if isinstance(self.loop.body[0], ops.Mean) and self.layout.is_narrow(owner):
@@ -101,7 +103,7 @@ class LoopWriter(Writer):
             f"total = accumulate(total, {term})",
         ]
         body = [
-            f"total = np.{self.real}(0)",
+            f"total = np.{self.maths.kind_of(slot)}(0)",
             "for sample in range(context[c.COUNT]):",
             *indented(adding),
             f"{self.maths.cell(slot, 'index')} = total * portion",
@@ -116,7 +118,7 @@ class LoopWriter(Writer):
                 self.maths.stored(value, position, slot),
             )
             if isinstance(self.loop.body[0], ops.Mean):
-                code = f"{code} * portion + select(sample > 0, {cell}, np.{self.real}(0))"
+                code = f"{code} * portion + select(sample > 0, {cell}, 0)"
             lines.append(f"{cell} = {code}")
         return lines
 
@@ -184,7 +186,7 @@ class LoopWriter(Writer):
 
     def _rows(self, wiring: Wiring, stretches: list[_Stretch]) -> list[str]:
         """The work on one row, or on neighbours that have their synapses in the same columns."""
-        totals: dict[str, list[str]] = {}
+        totals: dict[str, dict[str, Kind]] = {}
         loops = []
         for stretch in stretches:
             others = {it: f"other{n}" for n, (_, _, it) in enumerate(stretch.synapses)}
@@ -203,9 +205,9 @@ class LoopWriter(Writer):
             found = [f"{name} = {other}" for other, name in others.items()]
             body = [*found, *self.maths.take(PER_ELEMENT), *within]
             loops += [f"for at in {stretch.span}:", *indented(body), *stretch.after]
-        totals = {cell: list(dict.fromkeys(names)) for cell, names in totals.items()}
+        starts = (pair for names in totals.values() for pair in names.items())
         work = [
-            *(f"{name} = np.{self.real}(0)" for names in totals.values() for name in names),
+            *(f"{name} = np.{kind}(0)" for name, kind in starts),
             *loops,
             *(f"{cell} = {' + '.join(names)}" for cell, names in totals.items()),
         ]
@@ -215,7 +217,7 @@ class LoopWriter(Writer):
         return [*self.maths.take(PER_ROW), *work]
 
     def _added(
-        self, wiring: Wiring, positions: list[Position], totals: dict[str, list[str]]
+        self, wiring: Wiring, positions: list[Position], totals: dict[str, dict[str, Kind]]
     ) -> list[str]:
         """Lines that add each term to its sum. `totals` gains the variables for a row's cell."""
         lines = []
@@ -225,7 +227,9 @@ class LoopWriter(Writer):
                 cell = self.cells[op](position.neurons[op.side][0])
                 term = self.maths.stored(value, position, op.target)
                 if op.side == wiring.outer:
-                    totals.setdefault(cell, []).append(f"total{number}_{n}")
+                    totals.setdefault(cell, {})[f"total{number}_{n}"] = self.maths.kind_of(
+                        op.target
+                    )
                     lines.append(f"total{number}_{n} = accumulate(total{number}_{n}, {term})")
                 else:
                     terms.setdefault(cell, []).append(term)

@@ -1,20 +1,22 @@
-"""Writes the kernels that look over a whole group: for a sum or an extreme, and for settling."""
+"""Writes the kernels that look over a whole group: for a sum, an extreme or settling."""
 
 from netsim.engines.compiled.kernels.arithmetic import (
     PER_ELEMENT,
     Position,
 )
 from netsim.engines.compiled.kernels.kernel import Node
+from netsim.engines.compiled.kernels.neighbours import each_synapse, position_from
 from netsim.engines.compiled.kernels.writer import Writer, indented
 from netsim.engines.compiled.layout import Layout
-from netsim.model.terms import MOVING
+from netsim.equations.tree import Call
+from netsim.model.terms import MOVING, At
 from netsim.program import ops
 from netsim.program.workspace import Workspace
 
 
 def write_reduction(workspace: Workspace, layout: Layout, op: ops.Reduce) -> Node:
     writer = Writer(workspace, layout)
-    size, real = writer.maths.size(op.owner), writer.real
+    size, real = writer.maths.size(op.owner), writer.maths.kind_of(op.target)
     term = writer.maths.stored(op.value, Position("index"), op.target)
     start, update = {
         "max": ("-np.inf", f"select(({term} > total) | ({term} != {term}), {term}, total)"),
@@ -43,3 +45,23 @@ def write_watch(workspace: Workspace, layout: Layout, op: ops.Watch) -> Node:
         f"{settling}[sample * c.SETTLING + c.RESTLESS] |= restless",
     ]
     return writer.finish(body, layout.batch > 1)
+
+
+def write_rare_sum(workspace: Workspace, layout: Layout, op: ops.RareSum) -> Node:
+    writer = Writer(workspace, layout)
+    assert isinstance(op.value, Call)
+    wanted, term, _ = op.value.arguments
+    assert isinstance(wanted, At)
+    writer.kernel.add_own_rows(writer.maths.size(op.target.owner))
+    test = writer.maths.converted(writer.maths.value(wanted.term, Position("neuron")), "bool")
+    testing = writer.maths.take(PER_ELEMENT)
+    added = writer.maths.stored(term, position_from(op.side), op.target)
+    adding = [*writer.maths.take(PER_ELEMENT), f"total = accumulate(total, {added})"]
+    summing = [
+        f"total = np.{writer.maths.kind_of(op.target)}(0)",
+        *each_synapse(writer, op.owner, op.side, adding),
+        f"{writer.maths.cell(op.target, 'neuron')} = total",
+    ]
+    body = [*testing, f"if {test}:", *indented(summing)]
+    loop = ["for neuron in range(low, high):", *indented(body)]
+    return writer.finish(loop, layout.batch > 1 and op.target.per_sample)

@@ -18,7 +18,6 @@ class Writer:
     def __init__(self, workspace: Workspace, layout: Layout) -> None:
         self.workspace, self.layout, self.kernel = workspace, layout, Kernel()
         self.maths = Arithmetic(self.kernel, workspace, layout)
-        self.real = workspace.network.dtype.name
 
     def finish(self, body: list[str], batched: bool) -> Node:
         body = [*self.maths.take(PER_SAMPLE), *body]

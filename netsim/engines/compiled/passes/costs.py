@@ -14,10 +14,23 @@ POLYNOMIAL_WORK, DRAW_WORK, SCALAR_WORK = 12, 20, 80
 DELIVERY_WORK = 0.15
 _SIMPLE = {
     *("+", "-", "*", "neg", "where", "maximum", "minimum", "abs", "sign", "floor", "ceil", "int"),
+    *("single", "double"),
     *COMPARISONS,
     *LOGIC,
 }
-_SCALAR = {"tan", "sinh", "cosh", "arcsin", "arccos", "arctan", "log10", "%", "//", "poisson"}
+_SCALAR = {
+    "tan",
+    "sinh",
+    "cosh",
+    "arcsin",
+    "arccos",
+    "arctan",
+    "log10",
+    "%",
+    "//",
+    "poisson",
+    "propagator",
+}
 
 
 def is_multiplied_out(power: float) -> bool:
@@ -40,7 +53,7 @@ def work(op: Op, layout: Layout) -> float:
         return sum(work(inner, layout) for inner in op.body)
     if isinstance(op, ops.Deliver):
         return layout.size(op.owner) * DELIVERY_WORK
-    if not isinstance(op, ops.Valued):
+    if not isinstance(op, ops.Valued) or isinstance(op, ops.RareSum):
         return 0
     each = 2 + sum(map(_node_work, op.value.nodes))
     per_sample = any(isinstance(it, Slot) and it.per_sample for it in (*op.value.nodes, *op.writes))

@@ -120,7 +120,7 @@ class _Divider:
             return self.layout.size(op.owner)
         if isinstance(op, ops.Deliver) and self._only_reaches_across(op):
             return self.layout.size(self.layout.sides[op.owner][opposite(op.side)])
-        if isinstance(op, MatrixSum):
+        if isinstance(op, MatrixSum | ops.RareSum):
             return next(self.layout.size(it.owner) for it in op.writes if isinstance(it, Slot))
         if not isinstance(op, Loop | Matrices) or (
             isinstance(op, Loop) and op.batched and (self._partial(op) or op.is_narrow(self.layout))
@@ -148,6 +148,10 @@ class _Divider:
         if isinstance(op, ops.Deliver):
             own = {it for it in op.inputs if isinstance(it, Slot) and it.owner == op.owner}
             return own | {it.term for it in op.inputs if isinstance(it, At) and it.side == op.side}
+        if isinstance(op, ops.RareSum):
+            return {it.term for it in op.inputs if isinstance(it, At) and it.side != op.side} | {
+                it for it in op.inputs if isinstance(it, Slot) and it.owner == op.owner
+            }
         if not isinstance(op, Loop):
             return set() if isinstance(op, ops.Fire) else op.inputs
         if op.owner not in self.layout.sides:

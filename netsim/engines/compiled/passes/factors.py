@@ -1,13 +1,22 @@
-"""Splits a synapse's term into products of a source part, a target part and a part of its own."""
+"""Splits a synapse's term into products of a source part, a target part and a part of its own.
 
+`products` regroups only where that rounds as the written term does. `bold_products` also
+multiplies out differences and powers, which can cancel or overflow, so its sums must be checked.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
 from netsim.equations.tree import ONE, Call, Expr, Num, Param, add_all, call, is_call, rewrite
-from netsim.model.terms import At, Clock, Side
+from netsim.model.storage import is_extreme
+from netsim.model.terms import At, Clock, Reduction, Side
 
 # Beyond this, passes over the matrix cost more than working the term out as it stands.
 MAX_PRODUCTS = 6
+# A larger number, taken out of a term, could leave the rest too small for single precision.
+LARGEST_SCALAR = 1e18
+
 Reach = Literal["scalar", "pre", "post", "own"]
 
 
@@ -41,14 +50,44 @@ def reaches(root: Expr) -> dict[Expr, Reach]:
     return found
 
 
-def products(term: Expr) -> list[Product]:
-    """Products that add up to the term, however it was spelled."""
+def products(term: Expr, added_to: Expr | None = None) -> list[Product]:
+    """Products that add up to the term, and lose no more to rounding than it does.
+
+    A difference of two stored values is exact when they are close, so it stays whole. That does
+    not hold once one of them is a rounded product, nor matter if one is the value `added_to`.
+    """
     reach = reaches(term)
+
+    def is_rounded(node: Expr) -> bool:
+        match node:
+            case Call("*" | "/", _):
+                return reach[node] == "own"
+            case Call("+" | "-" | "neg", arguments):
+                return any(map(is_rounded, arguments))
+        return node is added_to
+
+    def may_split(node: Call, parts: list[list[Product]]) -> bool:
+        if node.function in ("+", "-"):
+            return is_rounded(node)
+        return node.function != "**" and min(map(len, parts)) == 1
+
+    found = _products(term, may_split)
+    is_safe = not any(is_extreme(part.scalar, LARGEST_SCALAR) for part in found)
+    return found if is_safe else [Product(**{reach[term]: term})]
+
+
+def bold_products(term: Expr) -> list[Product]:
+    """Products that add up to the term, however it was spelled."""
+    return _products(term, lambda node, parts: True)
+
+
+def _products(term: Expr, may_split: Callable[[Call, list[list[Product]]], bool]) -> list[Product]:
     found: dict[Expr, list[Product]] = {}
-    for node, kind in reach.items():
+    for node, kind in reaches(term).items():
         split = None
         if kind == "own" and isinstance(node, Call) and _has_sides(node):
-            split = _split(node, [found[item] for item in node.arguments])
+            parts = [found[item] for item in node.arguments]
+            split = _split(node, parts) if may_split(node, parts) else None
         whole = [Product(**{kind: node})]
         found[node] = split if split and len(split) <= MAX_PRODUCTS else whole
     return found[term]
@@ -73,14 +112,30 @@ def _split(node: Call, parts: list[list[Product]]) -> list[Product] | None:
             return [item.combined("/", divisor) for item in left]
         case "/", [left, _]:
             return [item.combined("/", Product(own=node.arguments[1])) for item in left]
-        # The square of a sum is not multiplied out, as its terms could cancel badly.
         case "**", [[base], [Product(scalar=Num(power) as exponent)]] if power.is_integer():
             if node.arguments[1] is exponent:
                 return [base.combined("**", Product(*[exponent] * 4))]
     return None
 
 
-def with_angles_apart(term: Expr) -> Expr:
+def centred(term: Expr, group: str) -> Expr:
+    """Within one group, takes both sides of a difference from a value that the group has.
+
+    Multiplied out, `v_pre - v_post` then holds the spread of the potentials, and not -70 mV.
+    """
+    reach = reaches(term)
+
+    def centre(node: Expr) -> Expr:
+        match node:
+            case Call("-", (left, right)) if {reach.get(left), reach.get(right)} == {"pre", "post"}:
+                reference = Reduction(off_side(left), group, "max")
+                return call("-", *(side - At(reference, reach[side]) for side in (left, right)))
+        return node
+
+    return rewrite(term, centre, _is_linear)
+
+
+def with_angles_apart(term: Expr, centre: Callable[[Expr], Expr]) -> Expr:
     """Writes the sine or cosine of a source's angle plus a target's with those of each alone.
 
     Only where the term is linear in it: the new form may exceed 1, or miss 0, by a rounding error.
@@ -89,24 +144,25 @@ def with_angles_apart(term: Expr) -> Expr:
     def expand(node: Expr) -> Expr:
         if not (isinstance(node, Call) and node.function in ("sin", "cos")):
             return node
-        parts = products(node.arguments[0])
+        parts = bold_products(centre(node.arguments[0]))
         if reaches(node)[node] != "own" or any(
-            it.own is not ONE or ONE not in (it.pre, it.post) for it in parts
+            part.own is not ONE or ONE not in (part.pre, part.post) for part in parts
         ):
             return node
-        pre = add_all(it.scalar * it.pre for it in parts if it.post is ONE)
-        post = add_all(it.scalar * it.post for it in parts if it.post is not ONE)
+        pre = add_all(part.scalar * part.pre for part in parts if part.post is ONE)
+        post = add_all(part.scalar * part.post for part in parts if part.post is not ONE)
         if node.function == "sin":
             return call("sin", pre) * call("cos", post) + call("cos", pre) * call("sin", post)
         return call("cos", pre) * call("cos", post) - call("sin", pre) * call("sin", post)
 
-    def is_linear(node: Expr) -> bool:
-        match node:
-            case Call("/", (_, divisor)):
-                return reaches(divisor)[divisor] != "own"
-        return isinstance(node, Call) and node.function in ("+", "-", "*", "neg")
+    return rewrite(term, expand, _is_linear)
 
-    return rewrite(term, expand, is_linear)
+
+def _is_linear(node: Expr) -> bool:
+    match node:
+        case Call("/", (_, divisor)):
+            return reaches(divisor)[divisor] != "own"
+    return isinstance(node, Call) and node.function in ("+", "-", "*", "neg")
 
 
 def off_side(expr: Expr) -> Expr:

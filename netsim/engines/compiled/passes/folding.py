@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from netsim.engines.compiled.layout import Layout
 from netsim.engines.compiled.passes.silence import may_be_silent
 from netsim.equations.linear import linear_form
-from netsim.equations.tree import ONE, ZERO, Call, Expr, Num, Param, Random, operands
+from netsim.equations.tree import ONE, ZERO, Call, Expr, Num, Param, Random, call, operands
+from netsim.model.storage import storage_for
 from netsim.model.terms import At, Kept, Past, Side, Slot, Total, is_per_sample, on_side, opposite
 
 # A product of whole matrices runs about this much faster, per multiplication, than their use.
@@ -65,6 +66,8 @@ def fold(
     (first, sent), gain = factors, form[inner]
     if any(is_per_sample(it) or not is_steady(it, changing) for it in (first, gain, weights)):
         return None
+    if {storage_for(first), storage_for(weights)} != {"real"}:
+        return None
     modules = layout.modules(name)
     if not modules or modules != layout.modules(inner.synapses):
         return None
@@ -78,7 +81,8 @@ def fold(
     if cost > 0.9 * (layout.size(name) + layout.size(inner.synapses)) or values > MAX_FOLDED_VALUES:
         return None
     if not isinstance(gain, Num | Param):
-        first, gain = Kept(first * on_side(gain, inner.side), inner.synapses), ONE
+        scaled = call("single", first * on_side(gain, inner.side))
+        first, gain = Kept(scaled, inner.synapses), ONE
     folded = layout.add_folded(inner.synapses, name, sender, receiver, modules)
     matrix = Kept(Chain(first, weights, inner.side, side), folded)
     return form.get(ONE, ZERO), Total(matrix * At(sent, "pre"), folded, "post") * gain

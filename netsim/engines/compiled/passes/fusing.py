@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 from netsim.engines.compiled.layout import Layout
 from netsim.engines.compiled.passes.folding import Chain, weights_and_signal
 from netsim.engines.compiled.passes.padding import Padded
-from netsim.engines.compiled.passes.silence import may_be_silent, row_gate
+from netsim.engines.compiled.passes.silence import may_be_infinite, may_be_silent, row_gate
 from netsim.equations.tree import Call, Expr
-from netsim.model.terms import At, Side, Slot
+from netsim.model.terms import At, Side, Slot, is_per_sample
 from netsim.program import ops
 from netsim.program.ops import Block, Op, Ops, Program, Repeat, Store, each_op
 
@@ -112,7 +113,7 @@ class _Fuser:
         for op in given:
             if isinstance(op, Block):
                 done.append(self.block(op))
-            elif not isinstance(op, ops.Assign | ops.Sum | ops.Mean):
+            elif isinstance(op, ops.RareSum) or not isinstance(op, ops.Assign | ops.Sum | ops.Mean):
                 done.append(op)
             elif product := self._as_matrices(op):
                 done.append(product)
@@ -149,33 +150,38 @@ class _Fuser:
             return None
         match op:
             case ops.Mean(value=Call("*", (At(Slot() as pre, "pre"), At(Slot() as post, "post")))):
-                if _are_real(pre, post) and pre.per_sample and post.per_sample:
+                if self._are_real(pre, post) and pre.per_sample and post.per_sample:
                     return MatrixMean((op,), pre, post)
             case ops.Sum() if self.layout.is_narrow(op.owner):
                 return None
             case ops.Sum(side=side) if factors := weights_and_signal(op.value, side):
                 weights, signal = factors
-                if isinstance(weights, Slot) and isinstance(signal, Slot) and _are_real(*factors):
-                    silent = may_be_silent(self.definitions.get(signal, signal))
-                    may_skip = "skip" not in self.without
-                    is_wide = wiring.sizes[side] >= MIN_SKIPPING_WIDTH * len(wiring.blocks)
-                    often_zero = may_skip and is_wide and (silent or signal in self.loaded)
-                    skips = may_skip and silent and side != wiring.outer
-                    # One sample's pass is better fused with the others over the same weights.
-                    alone = skips and op.owner in self.layout.folded
-                    if signal.per_sample and (batch > 1 or alone):
-                        return MatrixSum((op,), weights, signal, often_zero, skips)
+                are_stored = isinstance(weights, Slot) and isinstance(signal, Slot)
+                if are_stored and self._are_real(weights, signal) and is_per_sample(signal):
+                    return self._as_product(op, *factors)
         return None
+
+    def _as_product(self, op: ops.Sum, weights: Any, signal: Any) -> MatrixSum | None:
+        wiring = self.layout.wiring(op.owner)
+        is_silent = may_be_silent(self.definitions.get(signal, signal))
+        has_zeros = "skip" not in self.without and (is_silent or signal in self.loaded)
+        may_skip = has_zeros and not may_be_infinite(weights, self.layout, self.definitions)
+        is_wide = wiring.sizes[op.side] >= MIN_SKIPPING_WIDTH * len(wiring.blocks)
+        skips_silent = may_skip and is_silent and op.side != wiring.outer
+        # One sample's pass is better fused with the others over the same weights.
+        if self.layout.batch > 1 or (skips_silent and op.owner in self.layout.folded):
+            return MatrixSum((op,), weights, signal, may_skip and is_wide, skips_silent)
+        return None
+
+    def _are_real(self, *slots: Expr) -> bool:
+        network = self.layout.network
+        return all(isinstance(s, Slot) and network.dtype_of(s) == network.dtype for s in slots)
 
 
 def goes_by_active_rows(block: Repeat) -> bool:
     """Whether samples are best taken one at a time, so that their few rows stay in cache."""
     products = [op for op in block.body if isinstance(op, MatrixSum)]
     return bool(products) and all(op.skips_silent for op in products)
-
-
-def _are_real(*slots: Expr) -> bool:
-    return all(isinstance(slot, Slot) and slot.storage == "real" for slot in slots)
 
 
 def _joins(earlier: Loop, loop: Loop) -> bool:

@@ -10,7 +10,7 @@ from netsim.model.terms import Kept, Wrapper
 DENSE_GAIN, BATCH_GAIN = 3, 12
 MIN_USES = 16
 MIN_BLOCK_ROWS = 8
-MAX_PADDED_VALUES = 50_000_000
+MIN_PADDED_VALUES, MAX_PADDED_VALUES = 256, 50_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,8 +18,7 @@ class Padded(Wrapper):
     """A sparse set's values at their places in a full matrix."""
 
 
-def pad(layout: Layout, name: str, weights: Expr, uses: int) -> tuple[str, Expr]:
-    """The synapse set and weights to sum over: new ones if padding pays, else those given."""
+def padding_pays(layout: Layout, name: str, uses: int) -> bool:
     wiring = layout.wiring(name)
     cells = wiring.sizes["pre"] * wiring.sizes["post"]
     gain = BATCH_GAIN if layout.batch >= MIN_USES else DENSE_GAIN
@@ -29,7 +28,11 @@ def pad(layout: Layout, name: str, weights: Expr, uses: int) -> tuple[str, Expr]
         and not layout.modules(name)
         and layout.rows(name) < MIN_BLOCK_ROWS * len(wiring.blocks)
     )
-    if not is_ragged or uses < MIN_USES or cells > min(gain * wiring.count, MAX_PADDED_VALUES):
-        return name, weights
+    fits = MIN_PADDED_VALUES <= cells <= min(gain * wiring.count, MAX_PADDED_VALUES)
+    return is_ragged and uses >= MIN_USES and fits
+
+
+def pad(layout: Layout, name: str, weights: Expr) -> tuple[str, Expr]:
+    """The synapse set and the weights to sum over instead."""
     padded = layout.add_padded(name)
     return padded, Kept(Padded(Kept(weights, name)), padded)

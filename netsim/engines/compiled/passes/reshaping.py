@@ -1,18 +1,23 @@
 """Rewrites expressions into forms with fast kernels: `split`, `fold`, `hoist`, `invert`."""
 
+import math
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from netsim.engines.compiled.layout import Layout
+from netsim.engines.compiled.passes.checking import Share, checked_for_absence, checked_for_rounding
 from netsim.engines.compiled.passes.factors import (
+    LARGEST_SCALAR,
     Product,
+    bold_products,
+    centred,
     off_side,
     products,
     reaches,
     with_angles_apart,
 )
 from netsim.engines.compiled.passes.folding import fold, is_steady
-from netsim.engines.compiled.passes.padding import pad
+from netsim.engines.compiled.passes.padding import pad, padding_pays
 from netsim.equations.tree import (
     ONE,
     ZERO,
@@ -26,6 +31,7 @@ from netsim.equations.tree import (
     operands,
     rewrite,
 )
+from netsim.model.storage import is_extreme, storage_for
 from netsim.model.terms import (
     SIDES,
     At,
@@ -42,8 +48,7 @@ from netsim.model.terms import (
 from netsim.program import ops
 from netsim.program.ops import Block, Op, Program, Repeat
 
-_CHEAP = {"+", "-", "*", "neg"}
-_PARTIAL = {"/", "**", "//", "%", "log", "log10", "log1p", "sqrt", "arcsin", "arccos"}
+_CHEAP = {"+", "-", "*", "neg", "single", "double"}
 
 
 def reshape(program: Program, layout: Layout, without: Collection[str]) -> Program:
@@ -69,6 +74,8 @@ class _Reshaper:
     """How often a value is read while it stays the same."""
     around: "_Reshaper | None"
     """Inside a `Repeat`, the reshaper for the trial around it."""
+    target: Slot | None = None
+    """What the present op assigns."""
 
     def block(self, block: Block) -> Block:
         return block.mapped(self._op)
@@ -76,6 +83,8 @@ class _Reshaper:
     def _op(self, op: Op) -> Op:
         if isinstance(op, Block):
             return self.block(op)
+        if isinstance(op, ops.Assign):
+            return op.changed(replace(self, target=op.target)._value)
         # A spike touches few elements, so work done for all of them ahead would be wasted.
         return op.changed(self._sums if isinstance(op, ops.Triggered) else self._value)
 
@@ -100,7 +109,11 @@ class _Reshaper:
         return self._tuned(value, owner)
 
     def _tuned(self, value: Expr, owner: str) -> Expr:
-        if self.around and "invert" not in self.without:
+        # A value that is assigned outright may later meet a comparison, where its last bit matters.
+        is_integrated = (
+            self.target and self.target in self.layout.network.parts[self.target.owner].slopes
+        )
+        if self.around and is_integrated and "invert" not in self.without:
             value = _without_division(value)
         return value if "hoist" in self.without or self.uses == 1 else self._hoisted(value, owner)
 
@@ -152,18 +165,21 @@ class _Reshaper:
 
         return rewrite(value, lift, lambda node: is_call(node) and reach[node] == "own")
 
-    def _apart(self, term: Expr, name: str) -> Expr:
-        """It pays once there are more synapses than the neurons have sines and cosines."""
-        wiring = self.layout.wiring(name)
-        return with_angles_apart(term) if wiring.count > 2 * sum(wiring.sizes.values()) else term
+    def _operand(self, value: Expr, owner: str) -> Expr:
+        """For a matrix product, which takes arrays of the spec's own precision."""
+        if storage_for(value) == "slow":
+            value = call("single", value)
+        if owner in self.layout.sides:
+            return value if isinstance(value, Slot | Kept) else Kept(value, owner)
+        return self._kept(value, owner)
 
     def _per_synapse(self, value: Expr, owner: str) -> Expr:
         if "split" in self.without:
             return self._tuned(value, owner)
         outer = self.layout.wiring(owner).outer
         parts = products(value)
-        if 1 < len(parts) <= 3:
-            # Keep the first part, often the weight itself, apart from its small change.
+        if 1 < len(parts) <= 3 and parts[0].own is self.target:
+            # Keep the weight itself apart from its small change.
             first, *rest = (
                 (it.scalar * it.side(outer)) * (it.side(opposite(outer)) * it.own) for it in parts
             )
@@ -171,52 +187,89 @@ class _Reshaper:
         return self._tuned(self._lifted(value, owner), owner)
 
     def _total(self, total: Total) -> Expr:
+        name, side = total.synapses, total.side
+        group = self.layout.sides[name][side]
+        if "split" not in self.without:
+            if bold := self._bold_products(total):
+                shares = self._shares(total, bold, may_fold=False)
+                return checked_for_rounding(shares, total, group, self.layout.network.dtype)
+            if len(parts := products(total.term)) == 1:
+                is_padded = (
+                    self._pads(name, parts[0].own) and parts[0].side(opposite(side)) is not ONE
+                )
+                [share] = self._shares(total, parts, may_fold=not is_padded)
+                return checked_for_absence(share.value, total, group) if is_padded else share.value
+        return Total(self._per_synapse(total.term, name), name, side)
+
+    def _bold_products(self, total: Total) -> list[Product] | None:
+        """The term multiplied out, where that spares each synapse a sine or a batch its loops."""
+        name, wiring = total.synapses, self.layout.wiring(total.synapses)
+        source, target = self.layout.sides[name].values()
+
+        def centre(term: Expr) -> Expr:
+            return centred(term, source) if source == target else term
+
+        if wiring.count <= 2 * sum(wiring.sizes.values()):
+            return None
+        apart = with_angles_apart(total.term, centre)
+        is_batched = (
+            self.layout.batch > 1 and is_per_sample(total.term) and not self.layout.is_narrow(name)
+        )
+        careful = products(total.term)
+        is_product = len(careful) == 1 and not is_per_sample(careful[0].own)
+        if is_product or (apart is total.term and not is_batched):
+            return None
+        parts = bold_products(centre(apart))
+        return None if any(is_per_sample(part.own) for part in parts) else parts
+
+    def _shares(self, total: Total, parts: list[Product], may_fold: bool) -> list[Share]:
         name, side, other = total.synapses, total.side, opposite(total.side)
-        parts = products(self._apart(total.term, name))
-        if "split" in self.without or (
-            len(parts) > 1 and any(is_per_sample(it.own) for it in parts)
-        ):
-            return Total(self._per_synapse(total.term, name), name, side)
-        sent: dict[tuple[Expr, Expr], list[Product]] = {}
+        shares = []
         for part in parts:
-            sent.setdefault((part.own, part.side(side)), []).append(part)
-        found = ZERO
-        for (weights, receiving), alike in sent.items():
-            scale = alike[0].scalar if len(alike) == 1 else ONE
-            signal = add_all(
-                it.side(other) * (it.scalar if len(alike) > 1 else ONE) for it in alike
-            )
-            summed = self._weighted(name, side, weights, self._if_connected(signal, name, other))
-            found += summed * (self._if_connected(receiving, name, side) * scale)
-        return found
+            signal = off_side(part.side(other))
+            gain = self._if_connected(off_side(part.side(side)) * part.scalar, name, side)
+            product = self._weighted(name, side, part.own, signal, may_fold)
+            if signal is ONE and len(parts) > 1:
+                squares = self._weighted(name, side, part.own * part.own, ONE, may_fold)
+                shares.append(Share(product, gain, hidden=call("sqrt", squares)))
+            else:
+                shares.append(Share(product, gain))
+        return shares
 
     def _if_connected(self, part: Expr, name: str, side: Side) -> Expr:
         """One side's part of a term, which may be infinite where no synapse would have read it."""
-        part = off_side(part)
-        risky = any(isinstance(it, Call) and it.function in _PARTIAL for it in part.arithmetic)
-        if risky and self.layout.wiring(name).leaves_out[side]:
+        is_finite = isinstance(part, Num | Param) and math.isfinite(part.value)
+        if not is_finite and self.layout.wiring(name).leaves_out[side]:
             return call("where", Total(ONE, name, side), part, 0)
         return part
 
-    def _weighted(self, name: str, side: Side, weights: Expr, signal: Expr) -> Expr:
+    def _pads(self, name: str, weights: Expr) -> bool:
+        uses = self.uses if is_steady(weights, self.changing) else self.layout.batch
+        may_pad = "pad" not in self.without and not is_per_sample(weights)
+        return may_pad and padding_pays(self.layout, name, uses)
+
+    def _weighted(self, name: str, side: Side, weights: Expr, signal: Expr, may_fold: bool) -> Expr:
         """The sum of weights times a signal from the other side."""
+        is_padded = self._pads(name, weights)
         weights = self._tuned(self._lifted(weights, name), name)
         if signal is ONE or self.layout.wiring(name).is_one_to_one:
             return Total(weights * on_side(signal, opposite(side)), name, side)
-        if "pad" not in self.without and not is_per_sample(weights):
-            uses = self.uses if is_steady(weights, self.changing) else self.layout.batch
-            name, weights = pad(self.layout, name, weights, uses)
-        is_matrix = self.layout.wiring(name).inner is None and not is_per_sample(weights)
-        if is_matrix and self.layout.batch > 1 and is_per_sample(signal) and weights is not ONE:
-            weights = weights if isinstance(weights, Slot | Kept) else Kept(weights, name)
+        if is_padded:
+            name, weights = pad(self.layout, name, self._operand(weights, name))
+        if weights is not ONE and not is_per_sample(weights):
+            is_matrix = self.layout.wiring(name).inner is None
+            is_batched = is_matrix and self.layout.batch > 1 and is_per_sample(signal)
+            is_held = self.around is not None and is_steady(weights, self.changing)
+            if is_batched or (is_held and storage_for(weights) == "slow"):
+                weights = self._operand(weights, name)
         sender = self.layout.sides[name][opposite(side)]
 
         def weigh(value: Expr) -> Expr:
             if value is ZERO:
                 return ZERO
-            return Total(weights * At(self._kept(value, sender), opposite(side)), name, side)
+            return Total(weights * At(self._operand(value, sender), opposite(side)), name, side)
 
-        if "fold" not in self.without:
+        if may_fold and "fold" not in self.without:
             folded = fold(self.layout, name, side, weights, signal, self.changing, self.uses)
             if folded:
                 return weigh(folded[0]) + folded[1]
@@ -224,7 +277,7 @@ class _Reshaper:
 
     def _average(self, average: Average) -> Expr:
         name = average.owner
-        parts = products(self._apart(average.term, name))
+        parts = products(average.term, added_to=self.target)
         if "split" in self.without or any(is_per_sample(it.own) for it in parts):
             return Average(self._per_synapse(average.term, name), name)
         found = ZERO
@@ -237,7 +290,7 @@ class _Reshaper:
             mean = ONE
             for side, group in self.layout.sides[name].items():
                 if len(varying) == 2:
-                    mean *= At(self._kept(sides[side], group), side)
+                    mean *= At(self._operand(sides[side], group), side)
                 else:
                     mean *= on_side(
                         Average(sides[side], group) if side in varying else sides[side], side
@@ -251,7 +304,9 @@ def _without_division(value: Expr) -> Expr:
 
     def invert(node: Expr) -> Expr:
         match node:
-            case Call("/", (top, Num() | Param() as bottom)) if bottom.value != 0:
+            case Call("/", (top, Num() | Param() as bottom)) if bottom.value and not is_extreme(
+                bottom, LARGEST_SCALAR
+            ):
                 return top * call("/", 1, bottom)
         return node
 

@@ -1,13 +1,15 @@
 """Finds signals that are often exactly zero, and work that such a signal's rows can skip."""
 
+import math
 from collections.abc import Mapping
 
 from netsim.engines.compiled.layout import Layout
 from netsim.engines.compiled.passes.factors import off_side, products, reaches
-from netsim.equations.functions import COMPARISONS
-from netsim.equations.tree import ZERO, Call, Expr, Random, substitute
+from netsim.equations.functions import COMPARISONS, PARTIAL
+from netsim.equations.tree import ONE, ZERO, Call, Expr, Num, Param, Random, substitute
 from netsim.model.terms import Kept, Slot, Total
 from netsim.program import ops
+from netsim.program.flattening import is_scratch
 from netsim.program.ops import Program, Repeat, Store, each_op
 
 _SILENCING = {"maximum", "minimum", "where", "int", "floor", "sign", *COMPARISONS}
@@ -20,6 +22,29 @@ def may_be_silent(expr: Expr) -> bool:
     """Whether a signal goes through something that can make it exactly zero."""
     inner = expr.term if isinstance(expr, Kept) else expr
     return any(isinstance(it, Call) and it.function in _SILENCING for it in inner.arithmetic)
+
+
+def may_be_infinite(expr: Expr, layout: Layout, definitions: Mapping[Slot, Expr]) -> bool:
+    """Whether it can be infinite or NaN short of a blow-up, so that 0 times it is not 0."""
+    for node in expr.nodes:
+        match node:
+            case Call("/" | "**", (_, Num(number) | Param(value=number))) if number > 0:
+                continue
+            case Call(function, _) if function in PARTIAL:
+                return True
+            case Call("*" | "+" | "-", arguments) if any(map(_is_infinite_number, arguments)):
+                return True
+            case Slot() if node in layout.network.stored:
+                if not layout.is_finite(node):
+                    return True
+            case Slot() if is_scratch(node) and node in definitions:
+                if may_be_infinite(definitions[node], layout, definitions):
+                    return True
+    return False
+
+
+def _is_infinite_number(node: Expr) -> bool:
+    return isinstance(node, Num | Param) and not math.isfinite(node.value)
 
 
 def turn(program: Program, layout: Layout) -> None:
@@ -61,5 +86,6 @@ def row_gate(op: Store, layout: Layout, definitions: Mapping[Slot, Expr]) -> Exp
         if reach == wiring.outer:
             signal = substitute(off_side(node), definitions)
             if may_be_silent(signal) and substitute(op.value, {node: ZERO}) is idle:
-                return node
+                rest = substitute(op.value, {node: ONE})
+                return None if may_be_infinite(rest, layout, definitions) else node
     return None
