@@ -8,7 +8,7 @@ import numpy as np
 from netsim.model.instance import Instance
 from netsim.model.memory import aligned_zeros, require_memory
 from netsim.model.stages import Probe
-from netsim.model.terms import Slot
+from netsim.model.terms import Past, Slot
 from netsim.program import counters, ops
 from netsim.program.counters import multiples_below
 from netsim.program.lowering import peak_slot
@@ -98,9 +98,10 @@ class Workspace:
             self.values[slot] = aligned_zeros(shape, dtype)
         return self.values[slot]
 
-    def live(self, slot: Slot) -> np.ndarray:
-        """A slot's rows for the samples that this batch has."""
-        return self.values[slot][: self.counters[counters.COUNT]]
+    def live(self, held: Slot | Past) -> np.ndarray:
+        """The rows of a slot or a delay line for the samples that this batch has."""
+        rows = self.values[held] if isinstance(held, Slot) else self.delay_lines[held]
+        return rows[: self.counters[counters.COUNT]]
 
     def _widened(self, single: np.ndarray) -> np.ndarray:
         if self.batch == 1:

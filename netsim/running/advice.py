@@ -152,7 +152,7 @@ def against_growth(network: Network, mode: Mode | None, learned: Sequence[Slot])
         return f"The step is unstable for these equations. {smaller_step(network)}."
     if learned:
         return (
-            f"'{learned[0]}' grew as it learned. Check the rule's signs, bound or normalise it, "
+            f"Check the signs in the rule that makes '{learned[0]}' grow, bound or normalise it, "
             "or try a lower learning rate."
         )
     return "Look for feedback that nothing limits, or a wrong sign."

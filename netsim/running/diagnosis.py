@@ -1,13 +1,15 @@
 """Turns the step in which a run went bad into an error."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from netsim.equations.quantities import show_seconds
 from netsim.errors import DivergedError
-from netsim.model.terms import Slot
+from netsim.model.terms import Past, Slot, bare_operands
 from netsim.program import counters
 from netsim.program.guards import is_chance, is_guard
 from netsim.program.limits import BLOW_UP
@@ -18,7 +20,7 @@ from netsim.running.influence import Influence
 from netsim.running.modes import Mode, leading_mode, slopes_in
 from netsim.running.moment import Moment
 from netsim.running.replay import Scene
-from netsim.running.walkthrough import Finding, Source, Walkthrough
+from netsim.running.walkthrough import Finding, Limits, Source, Walkthrough, named
 
 # When only a batch's mean shows the fault, NumPy goes through samples up to so many values.
 MAX_SEARCHED_VALUES = 3e7
@@ -45,41 +47,68 @@ def grown_by_learning(
 
 class Diagnosis:
     def __init__(
-        self, workspace: Workspace, limits: Mapping[Slot, float], first_sizes: Mapping[Slot, float]
+        self, workspace: Workspace, limits: Limits, first_sizes: Mapping[Slot, float]
     ) -> None:
         self.workspace, self.network = workspace, workspace.network
-        self.limits, self.first_sizes = {**workspace.limits, **limits}, first_sizes
+        self.limits: Limits = dict([*workspace.limits.items(), *limits.items()])
+        self.first_sizes = first_sizes
+        self.source: Source | None = None
+        """What `at` has found."""
+
+    @cached_property
+    def _influence(self) -> Influence:
+        return Influence(self.network)
+
+    def carriers(self) -> list[Slot | Past]:
+        """The delay lines and inputs that may have brought the bad value from an earlier step."""
+        if self.source is None or all(map(math.isfinite, self.source.arguments or [math.nan])):
+            return []
+        return [
+            node
+            for node in bare_operands(self.source.node)
+            if isinstance(node, Past)
+            or (isinstance(node, Slot) and self.limits.get(node) == math.inf)
+        ]
 
     def at(self, scene: Scene) -> DivergedError:
         """It leaves the workspace as it is just after the bad step."""
         workspace = self.workspace
         scene.go_to(1)
-        symptom = self.symptom()
-        spikes = {group: ring.copy() for group, ring in workspace.spikes.items()}
         first = int(workspace.counters[counters.SAMPLE])
-        rows = self._suspect_rows()
-        scene.go_to(0)
-        block = workspace.program.blocks[scene.block]
-        finding = None
-        for row in rows:
-            moment = Moment(workspace, row)
-            finding = Walkthrough(moment, self.limits, spikes).first_fault(block.body)
-            if finding:
-                break
-        finding = finding or symptom
-        if not finding.slot.per_sample and finding.source is None:
-            finding = replace(finding, sample=first)  # The whole batch moved it.
-        step = int(moment.counters[counters.STEP])
-        if isinstance(block, Repeat) and not (finding.source or is_chance(finding.slot)):
-            step += 1
-        slopes = slopes_in(workspace, scene.block)
-        modes = (
-            leading_mode(Moment(workspace, finding.sample - first), slopes)
-            for _ in scene.earlier_states()
-        )
-        mode = next(filter(None, modes), None) if slopes else None
+        finding, step = self._walk_through(scene)
+        self.source = finding.source
+        if finding.source is None and not is_chance(finding.slot):
+            # A value that has grown too large belongs to the end of the step, and to all the batch.
+            step += isinstance(workspace.program.blocks[scene.block], Repeat)
+            finding = finding if finding.slot.per_sample else replace(finding, sample=first)
+        mode = self._mode_behind(finding, scene, finding.sample - first)
         scene.go_to(1)
         return self._error(finding, f"at {self._when(finding.sample, step)}", mode)
+
+    def _walk_through(self, scene: Scene) -> tuple[Finding, int]:
+        """From just after the bad step. Gives t / dt at its beginning too."""
+        workspace, symptom = self.workspace, self.symptom()
+        spikes = {group: ring.copy() for group, ring in workspace.spikes.items()}
+        rows = self._suspect_rows(symptom)
+        scene.go_to(0)
+        body = workspace.program.blocks[scene.block].body
+        for row in rows:
+            moment = Moment(workspace, row)
+            if finding := Walkthrough(moment, self.limits, spikes).first_fault(body):
+                break
+        return finding or symptom, int(moment.counters[counters.STEP])
+
+    def _mode_behind(self, finding: Finding, scene: Scene, row: int) -> Mode | None:
+        """That of the equations which bear on it, at the last step at which they had one."""
+        read = finding.source.node.find(Slot) if finding.source else [finding.slot]
+        behind = set().union(*map(self._influence.behind, read))
+        slopes = {
+            s: slope for s, slope in slopes_in(self.workspace, scene.block).items() if s in behind
+        }
+        for _ in scene.earlier_states() if slopes else ():
+            if mode := leading_mode(Moment(self.workspace, row), slopes):
+                return mode
+        return None
 
     def as_found(self) -> DivergedError:
         """Where there is no way back to the bad step."""
@@ -97,18 +126,23 @@ class Diagnosis:
             value = size_of(workspace.values[slot]) if slot in workspace.values else np.nan
             return Finding(slot, value, int(fault[counters.FAULT_SAMPLE]), None)
         for slot, limit in self.limits.items():
-            rows = workspace.live(slot) if slot in self.network.stored else ()
+            rows = (
+                workspace.live(slot)
+                if slot in self.network.stored or isinstance(slot, Past)
+                else ()
+            )
             for row, values in enumerate(rows):
                 if not size_of(values) <= limit:
-                    return Finding(slot, size_of(values), first + row, None)
+                    holder = named(slot) if isinstance(slot, Past) else slot
+                    return Finding(holder, size_of(values), first + row, None)
         for probe in workspace.stage.probes:
             if probe in workspace.buffers and np.isnan(workspace.buffers[probe]).any():
-                recorded = Slot(probe.variable.owner, probe.variable.var.name, True, "real")
+                recorded = named(probe.variable.var)
                 return Finding(recorded, np.nan, first, None, is_recording=True)
         raise AssertionError("nothing is wrong")
 
-    def _suspect_rows(self) -> list[int]:
-        workspace, symptom = self.workspace, self.symptom()
+    def _suspect_rows(self, symptom: Finding) -> list[int]:
+        workspace = self.workspace
         if symptom.slot.per_sample and not symptom.is_recording:
             return [symptom.sample - int(workspace.counters[counters.SAMPLE])]
         if np.isfinite(symptom.value) and not is_chance(symptom.slot):
@@ -164,8 +198,7 @@ class Diagnosis:
         return f"for the synapse of '{source.owner}' from {pairs['pre'][0]} to {pairs['post'][0]}, "
 
     def _against_growth(self, slot: Slot, mode: Mode | None) -> str:
-        influence = Influence(self.network)
-        learned = grown_by_learning(self.workspace, influence, slot, self.first_sizes)
+        learned = grown_by_learning(self.workspace, self._influence, slot, self.first_sizes)
         return advice.against_growth(self.network, mode, learned)
 
     def _too_likely(self, finding: Finding, when: str) -> DivergedError:

@@ -8,18 +8,20 @@ import numpy as np
 
 from netsim.engines import Executor
 from netsim.errors import DivergedError
-from netsim.model.terms import Slot
+from netsim.model.terms import Past, Slot
 from netsim.program import counters
-from netsim.program.limits import limits
+from netsim.program.limits import BLOW_UP, limits
 from netsim.program.state import State
 from netsim.program.workspace import Workspace
 from netsim.running.diagnosis import Diagnosis, size_of
 from netsim.running.replay import Backup, Move, clear_traces, find_scene
+from netsim.running.walkthrough import Limits
 
 # Looking through the variables, and copying them, may take this share of the time.
 LOOK_SHARE = 0.005
 # A larger state is not copied, so its blow-up is named but not traced.
 MAX_BACKUP_BYTES = 256_000_000
+MAX_MOVES = 10_000
 
 
 class Health:
@@ -31,7 +33,10 @@ class Health:
         self.first_sizes = {slot: size_of(state.values[slot]) for slot in self.limits}
         # An input may be infinite.
         given = network.stored.keys() - self.limits.keys() - network.definitions.held.keys()
-        self._all_limits = self.limits | {s: math.inf for s in network.stored if s in given}
+        self._all_limits: dict[Slot | Past, float] = {
+            slot: math.inf for slot in network.stored if slot in given
+        }
+        self._all_limits.update(self.limits.items())
         self._watched: list[Slot] = []
         self._backup: Backup | None = None
         self._moves: list[Move] = []
@@ -69,36 +74,58 @@ class Health:
             return True
         if not all(size_of(workspace.live(slot)) <= self.limits[slot] for slot in self._watched):
             return False
-        if self._backup and started >= self._next_look:
-            self._backup.renew()
-            self._moves = []
         if started >= self._next_look:
+            self._move_backup_on(workspace)
             self._next_look = started + (time.perf_counter() - started) / LOOK_SHARE
         return True
+
+    def _move_backup_on(self, workspace: Workspace) -> None:
+        """Unless a delay line holds a value that may do harm when it arrives."""
+        is_clean = all(size_of(workspace.live(line)) <= BLOW_UP for line in workspace.delay_lines)
+        if self._backup and (is_clean or len(self._moves) > MAX_MOVES):
+            self._backup.renew()
+            self._moves = []
 
     def error(self, workspace: Workspace) -> DivergedError:
         """Explains what is wrong. The state goes back to just after the first bad step."""
         error = Diagnosis(workspace, self._all_limits, self.first_sizes).as_found()
-        if self._backup:
-            found = Backup(self._backup.arrays)
-            if scene := find_scene(self._backup, self._moves, self._is_bad):
-                there = scene.executor.workspace
-                error = Diagnosis(there, self._all_limits, self.first_sizes).at(scene)
-            else:
-                found.restore()
-            for executor in {move.executor for move in self._moves}:
-                clear_traces(executor.workspace)
-            self._backup.renew()
-            self._moves = []
+        if self._backup is None:
+            return error
+        if first := self._traced(self._backup, self._all_limits):
+            error, diagnosis = first
+            if carriers := diagnosis.carriers():
+                as_it_is = Backup(self._backup.arrays)
+                stricter = self._all_limits | dict.fromkeys(carriers, BLOW_UP)
+                earlier = self._traced(self._backup, stricter)
+                source = earlier and earlier[1].source
+                if earlier and source and source.arguments:
+                    error = earlier[0]
+                else:
+                    as_it_is.restore()
+        for executor in {move.executor for move in self._moves}:
+            clear_traces(executor.workspace)
+        self._backup.renew()
+        self._moves = []
         return error
 
-    def _is_bad(self, workspace: Workspace) -> bool:
-        if workspace.fault[counters.FAULT_CHECK]:
+    def _traced(self, backup: Backup, allowed: Limits) -> tuple[DivergedError, Diagnosis] | None:
+        as_it_is = Backup(backup.arrays)
+        scene = find_scene(backup, self._moves, lambda workspace: _is_bad(workspace, allowed))
+        if scene is None:
+            as_it_is.restore()
+            return None
+        diagnosis = Diagnosis(scene.executor.workspace, allowed, self.first_sizes)
+        return diagnosis.at(scene), diagnosis
+
+
+def _is_bad(workspace: Workspace, allowed: Limits) -> bool:
+    if workspace.fault[counters.FAULT_CHECK]:
+        return True
+    for held, limit in allowed.items():
+        may_change = held in workspace.written or isinstance(held, Past)
+        if may_change and not size_of(workspace.live(held)) <= limit:
             return True
-        for slot, limit in self._all_limits.items():
-            if slot in workspace.written and not size_of(workspace.live(slot)) <= limit:
-                return True
-        return has_recorded_nan(workspace)
+    return has_recorded_nan(workspace)
 
 
 def has_recorded_nan(

@@ -21,8 +21,8 @@ class Move(NamedTuple):
     """As they stood before it."""
     block: int | None
     """None for whole batches."""
-    count: int
-    """Of batches or steps."""
+    length: int
+    """In batches or steps."""
     set_up: Callable[[], object] | None = None
     """Puts in place what came from outside: data, or a value that the user set."""
 
@@ -69,6 +69,7 @@ def find_scene(
 ) -> Scene | None:
     """None if the fault does not come again, as when it hangs on the last bit of a rounding."""
     backup.restore()
+    backup = Backup(backup.arrays)  # This one moves on with the search.
 
     def goes_bad(executor: Executor, block: int | None, count: int) -> bool:
         _run(executor, block, count)
@@ -77,20 +78,20 @@ def find_scene(
     def moves_go_bad(first: int, stop: int) -> bool:
         for move in moves[first:stop]:
             _set_up(move)
-            _run(move.executor, move.block, move.count)
+            _run(move.executor, move.block, move.length)
             if is_bad(move.executor.workspace):
                 return True
         return False
 
     number = _count_sound(len(moves), moves_go_bad, backup)
-    if number == len(moves) or not moves[number].count:
+    if number == len(moves) or not moves[number].length:
         return None
     move = moves[number]
     executor = move.executor
     _set_up(move)
-    pieces = [(move.block, move.count)]
+    pieces = [(move.block, move.length)]
     if move.block is None:
-        _count_sound(move.count, lambda a, b: goes_bad(executor, None, b - a), backup)
+        _count_sound(move.length, lambda a, b: goes_bad(executor, None, b - a), backup)
         blocks = enumerate(executor.program.trial, start=1)
         pieces = [(n, block.steps if isinstance(block, Repeat) else 1) for n, block in blocks]
     for block, count in pieces:

@@ -12,10 +12,13 @@ from functools import cached_property
 
 import numpy as np
 
+from netsim.model.definitions import rebind
 from netsim.model.network import Network
 from netsim.model.stages import Stage
+from netsim.model.statements import new_value
 from netsim.model.terms import Slot
 from netsim.program import counters
+from netsim.program.limits import statements_of
 from netsim.program.lowering import peak_slot
 from netsim.program.workspace import Workspace
 from netsim.running.advice import against_growth
@@ -30,8 +33,12 @@ FACTOR = 1e3
 ABSURD_FACTOR = 1e12
 # Few quantities in SI units saturate above this.
 UNSATURATED = 100
+# What a counter gains in one step, once it is large, stays below this.
+LEAST_GAIN = 1 + 1e-5
 # Sizes are taken at each of so many equal shares of a stage's batches, and at the start.
 SHARES = 8
+# Over the last share, the cube of the time rises by less than this.
+LAST_RISE = 1.5
 MAX_NAMED = 3
 
 
@@ -102,22 +109,29 @@ class Runaways:
     def judge(self, visit: int, workspace: Workspace) -> None:
         """Call after a visit's last trial."""
         is_last = self._done(visit, workspace) == self._marks[workspace.stage.name][-1]
-        for column, (slot, first) in enumerate(self.first_sizes.items()):
-            if slot not in workspace.written or math.isinf(first):
-                continue
-            size = size_of(workspace.live(slot))
-            course = self.sizes[self._rows[workspace.stage.name] :, column][: SHARES + 1]
-            is_steady = is_last and _grows_steadily(course)
-            is_large = FACTOR * (first or 1) < size < math.inf
-            if not ((is_steady or is_large) and slot in self._influence.on_loops):
-                continue
-            mode = self._growing_mode(workspace, slot)
-            is_integrated = slot in self.network.parts[slot.owner].slopes
-            is_absurd = size > ABSURD_FACTOR * max(first, 1) and not is_integrated
-            # What starts from a tiny seed may grow steadily for long, and yet saturate.
-            if mode or is_absurd or (is_steady and size > UNSATURATED):
-                self._add(workspace, slot, f"it grew to {size:.2g}", mode)
+        courses = self.sizes[self._rows[workspace.stage.name] :][: SHARES + 1].T
+        for (slot, first), course in zip(self.first_sizes.items(), courses, strict=True):
+            if slot in workspace.written and (is_last or slot.per_sample):
+                self._judge(workspace, slot, first, course)
         self.look_at_peaks(workspace)
+
+    def _judge(self, workspace: Workspace, slot: Slot, first: float, course: np.ndarray) -> None:
+        """`course` has its sizes through the stage, with NaN for those that are not known."""
+        size = size_of(workspace.live(slot))
+        is_steady = _grows_steadily(course)
+        is_large = FACTOR * (first or 1) < size < math.inf
+        if not ((is_steady or is_large) and slot in self._influence.on_loops):
+            return
+        has_stopped = course[-1] <= LAST_RISE * course[-2]
+        mode = None if has_stopped else self._growing_mode(workspace, slot)
+        # What starts from a tiny seed may grow steadily for long, and yet saturate.
+        runs_away = mode is not None or (is_steady and size > UNSATURATED)
+        if not (runs_away or slot in self.network.parts[slot.owner].slopes):
+            is_rising = size > UNSATURATED and not has_stopped
+            is_absurd = size > ABSURD_FACTOR * max(first, 1)
+            runs_away = is_absurd or (is_rising and self._is_amplified(workspace, slot))
+        if runs_away:
+            self._add(workspace, slot, f"it grew to {size:.2g}", mode)
 
     def _growing_mode(self, workspace: Workspace, slot: Slot) -> Mode | None:
         """One that accounts for a variable's size, and that no saturation will stop."""
@@ -128,7 +142,9 @@ class Runaways:
         row = int(np.abs(workspace.live(slot)).max(axis=1).argmax())
         mode = leading_mode(Moment(workspace, row), slopes)
         stage = workspace.stage
-        steps = workspace.counters[counters.STEP] * (1 if slot.per_sample else stage.trials)
+        steps = workspace.counters[counters.STEP] * (
+            stage.trials if stage.reset and not slot.per_sample else 1
+        )
         if mode is None or mode.growth * steps < math.log(FACTOR) / 2:
             return None
         if mode.is_numerical:
@@ -136,6 +152,18 @@ class Runaways:
         scale = FACTOR / min(size_of(workspace.live(slot)), 1)
         further = leading_mode(Moment(workspace, row), slopes, scale)
         return mode if further is None or further.per_step.real > 0 else None
+
+    @np.errstate(all="ignore")
+    def _is_amplified(self, workspace: Workspace, slot: Slot) -> bool:
+        """Whether its own statements would still multiply it if it were far larger."""
+        moment = Moment(workspace, int(np.abs(workspace.live(slot)).max(axis=1).argmax()))
+        moment[slot] = FACTOR**2 * moment[slot].astype(float)
+        before = np.linalg.norm(moment[slot])
+        for line in statements_of(self.network.parts[slot.owner]):
+            if line.target is slot:
+                value = rebind(new_value(line), workspace.stage.parameters)
+                moment[slot] = moment.evaluate(slot.owner, value)
+        return bool(np.linalg.norm(moment[slot]) > LEAST_GAIN * before)
 
     def _add(self, workspace: Workspace, slot: Slot, extent: str, mode: Mode | None) -> None:
         opening = f"'{slot}' ran away"
@@ -160,4 +188,4 @@ def _grows_steadily(course: np.ndarray) -> bool:
     if len(positive) < 4 or not np.isfinite(course).all() or course[-1] == course[-2]:
         return False
     ratios = positive[-3:] / positive[-4:-1]
-    return bool(positive[-1] > FACTOR * positive[0] and ratios.min() > 1 and ratios[-1] > 1.5)
+    return bool(positive[-1] > FACTOR * positive[0] and ratios.min() > 1 and ratios[-1] > LAST_RISE)

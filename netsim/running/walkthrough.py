@@ -9,9 +9,12 @@ from netsim.equations.functions import NUMPY
 from netsim.equations.tree import Call, Expr
 from netsim.model.parts import Line
 from netsim.model.statements import new_value
-from netsim.model.terms import At, Past, Reduction, Slot, Total
+from netsim.model.terms import At, Past, Reduction, Slot, Total, Var
 from netsim.program import counters, ops
 from netsim.running.moment import Moment, unwrapped
+
+# The size that each variable, guard or delay line may have.
+Limits = Mapping[Slot | Past, float]
 
 
 @dataclass(frozen=True)
@@ -38,15 +41,18 @@ class Finding:
     is_recording: bool = False
 
 
+def named(variable: Var | Past) -> Slot:
+    """Stands in a finding for a value that has no slot."""
+    return Slot(variable.owner, variable.name, True, "real")
+
+
 class _Found(Exception):
     def __init__(self, finding: Finding) -> None:
         self.finding = finding
 
 
 class Walkthrough:
-    def __init__(
-        self, moment: Moment, limits: Mapping[Slot, float], spikes: Mapping[str, np.ndarray]
-    ) -> None:
+    def __init__(self, moment: Moment, limits: Limits, spikes: Mapping[str, np.ndarray]) -> None:
         """`moment` is from before the step, and the rings of `spikes` are from after it."""
         self.moment, self.limits, self.spikes = moment, limits, spikes
         self.network = moment.network
@@ -69,8 +75,8 @@ class Walkthrough:
                 node = inner
             elif isinstance(node, At):
                 pairs = self.moment.instance.wiring(owner).pairs(element, element + 1)
-                owner = self.network.sides[owner][node.side]
-                node, element = node.term, int(pairs[node.side][0])
+                owner, element = self.network.sides[owner][node.side], int(pairs[node.side][0])
+                node = node.term
             elif isinstance(node, Total | Reduction):
                 over = node.synapses if isinstance(node, Total) else node.owner
                 terms = self.moment.evaluate(over, node.term)
@@ -127,8 +133,8 @@ class Walkthrough:
                     self._load(op)
                 case ops.Assign():
                     self._assign(op.target, unwrapped(op.value))
-                case ops.Remember() if op.throughout:
-                    moment[op.line] = self._worked_out(op.line, op.owner, unwrapped(op.value))
+                case ops.Remember():
+                    self._remember(op)
                 case ops.Record():
                     self._record(op)
                 case ops.Triggered():
@@ -184,6 +190,16 @@ class Walkthrough:
         if slot in self.limits and not worst <= self.limits[slot]:
             raise _Found(Finding(slot, float(worst), self.moment.sample, source))
 
+    def _remember(self, op: ops.Remember) -> None:
+        value = unwrapped(op.value)
+        if op.throughout:
+            self.moment[op.line] = self._worked_out(op.line, op.owner, value)
+        if op.line in self.limits:
+            sizes = np.abs(self.moment.evaluate(op.owner, value))
+            if not self._is_finite(sizes.max()):
+                source = self.source_of(op.owner, value, int(sizes.argmax()))
+                raise _Found(Finding(named(op.line), np.nan, self.moment.sample, source))
+
     def _record(self, op: ops.Record) -> None:
         value, probe = unwrapped(op.value), op.probe
         elements = np.flatnonzero(np.isnan(self.moment.evaluate(op.owner, value)))
@@ -191,7 +207,7 @@ class Walkthrough:
             elements = np.intersect1d(elements, probe.elements)
         if len(elements) and self.moment.sample % probe.every_trials == 0:
             source = self.source_of(op.owner, value, int(elements[0]))
-            recorded = Slot(op.owner, probe.variable.var.name, True, "real")
+            recorded = named(probe.variable.var)
             raise _Found(Finding(recorded, np.nan, self.moment.sample, source, is_recording=True))
 
     def _reached(self, op: ops.Triggered) -> np.ndarray:

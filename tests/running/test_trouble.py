@@ -97,6 +97,25 @@ protocol: {{go: {{trials: 200, batch: {batch}, trial: [emit: learn]}}}}""")
         spec["groups"]["a"]["threshold"] = "q > 7"
         assert "'a.q' blew up at t = 2 ms" in failure(spec, engine)
 
+    def test_is_found_before_a_delay(self, engine):
+        spec = """
+            dt: 1 ms
+            groups:
+              a: {size: 1, equations: ["dx/dt = -1/ms : 1", "q = sqrt(x) : 1"], initial: {x: 4.5}}
+              b: {size: 1, type: leaky}
+            synapses: {W: {from: a, to: b, type: {weights: {pre: q_pre}}, delay: 20 ms}}
+            protocol: {go: {trial: [run: 500 ms]}}"""
+        assert re.search(r"'a\.q' blew up at t = 5 ms.* sqrt\(-0\.5\)", failure(spec, engine))
+
+    def test_is_found_in_what_is_presented(self, engine):
+        spec = cell("u : 1\ndx/dt = (u - x) / ms : 1", data={"d": {"values": {"u": [1, 2, 3, 0]}}})
+        stage(spec, data="d", batch=2, present={"a.u": "log(u)"})
+        assert re.search(r"'a\.u' blew up .* trial 3 .* log\(0\)", failure(spec, engine))
+
+    def test_a_step_that_overshoots_zero_is_blamed(self):
+        equations = "dx/dt = -x / (0.4*ms) : 1\ndy/dt = sqrt(x) / ms : 1"
+        assert "smaller dt" in failure(cell(equations, "6 ms", dt="1 ms", initial={"x": 1}))
+
     def test_ojas_rule_with_the_wrong_sign(self):
         network = netsim.load("oja", {"alpha": -1})
         with pytest.raises(netsim.DivergedError) as caught:
@@ -177,6 +196,19 @@ class TestRunaways:
         spec = cell("w : 1 (learned)", initial={"w": 1}, events={"learn": "w += 0.01 * w"})
         (note,) = run(stage(spec, trials=1000, trial=[{"emit": "learn"}])).notes
         assert re.match(r"'a\.w' ran away .* 2\.1e\+04.* learning rate", note)
+
+    @pytest.mark.parametrize(
+        ("lines", "runs_away"),
+        [
+            ("x *= 1.3", True),
+            ("x = minimum(1.3 * x, 1e5)", False),
+            ("x += 1000 * int(x > 0)", False),
+            ("x += 0.1 * (1e9 - x)", False),
+        ],
+    )
+    def test_statements(self, lines, runs_away):
+        spec = cell("x : 1", "60 ms", dt="1 ms", initial={"x": 1}, every_step=lines)
+        assert bool(runaways(run(spec))) == runs_away
 
     def test_one_trial_among_many(self, engine):
         spec = cell("dx/dt = x * (2 * int(sample == 2) - 0.1) / ms : 1", "40 ms", dt="1 ms")
