@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Collection
+from typing import Any
 
 import numpy as np
 
@@ -39,7 +40,8 @@ class Health:
         self._all_limits.update(self.limits.items())
         self._watched: list[Slot] = []
         self._backup: Backup | None = None
-        self._moves: list[Move] = []
+        self._moves: list[tuple[Any, ...]] = []
+        """The fields of each `Move`. Making one would slow a `Simulation`'s single steps."""
         self._next_look = 0.0
 
     def watch(self, workspace: Workspace, slots: Collection[Slot]) -> None:
@@ -63,8 +65,8 @@ class Health:
     ) -> None:
         """Call before each call to the engine; see `Move`."""
         if self._backup:
-            before = executor.workspace.counters.copy()
-            self._moves.append(Move(executor, before, block, count, set_up))
+            before = executor.workspace.counters.tobytes()
+            self._moves.append((executor, before, block, count, set_up))
 
     def is_sound(self, workspace: Workspace, thorough: bool = False) -> bool:
         if workspace.fault[counters.FAULT_CHECK]:
@@ -102,7 +104,7 @@ class Health:
                     error = earlier[0]
                 else:
                     as_it_is.restore()
-        for executor in {move.executor for move in self._moves}:
+        for executor in {Move(*fields).executor for fields in self._moves}:
             clear_traces(executor.workspace)
         self._backup.renew()
         self._moves = []
@@ -110,7 +112,8 @@ class Health:
 
     def _traced(self, backup: Backup, allowed: Limits) -> tuple[DivergedError, Diagnosis] | None:
         as_it_is = Backup(backup.arrays)
-        scene = find_scene(backup, self._moves, lambda workspace: _is_bad(workspace, allowed))
+        moves = [Move(*fields) for fields in self._moves]
+        scene = find_scene(backup, moves, lambda workspace: _is_bad(workspace, allowed))
         if scene is None:
             as_it_is.restore()
             return None

@@ -17,7 +17,7 @@ class Move(NamedTuple):
     """One call to an engine."""
 
     executor: Executor
-    counters: np.ndarray
+    counters: bytes
     """As they stood before it."""
     block: int | None
     """None for whole batches."""
@@ -119,7 +119,7 @@ def _count_sound(count: int, go_bad: Callable[[int, int], bool], backup: Backup)
 
 
 def _set_up(move: Move) -> None:
-    move.executor.workspace.counters[:] = move.counters
+    move.executor.workspace.counters[:] = np.frombuffer(move.counters, np.int64)
     if move.set_up:
         move.set_up()
 

@@ -237,7 +237,7 @@ class Simulation:
             values = self._state.values[item.slot][0].copy()
         else:
             values = self._state.observer(self._parameters).read(item).copy()
-        if len(values) and math.isnan(values[values.argmax()]):
+        if len(values) and math.isnan(values.item(values.argmax())):
             self._require_health(self._last, thorough=True)
         if item.owner in self.network.groups:
             return values
