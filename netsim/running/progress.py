@@ -57,11 +57,13 @@ def advancing(runner: Runner, shown: bool) -> Iterator[Callable[[], None]]:
         def advance() -> None:
             nonlocal next_line
             name = runner.visits[runner.position.visit].name
+            is_opening = runner.position.block == 0
             runner.make_ready()
             started = time.monotonic()
             runner.advance()
             now, share = time.monotonic(), min(runner.progress, 1.0)
-            forecast.add(now - started, share)
+            # Opening a stage shuffles its data, which takes time but is no progress.
+            forecast.add(0 if is_opening else now - started, share)
             seconds = forecast.seconds_left
             left = "" if seconds is None else f"{tqdm.format_interval(seconds)} left"
             if can_redraw:
