@@ -13,8 +13,8 @@ import numpy as np
 import netsim
 from netsim.engines import Tuning
 from netsim.model.instance import Instance
-from netsim.running.order import sample_order
-from netsim.running.runner import Runner, default_threads
+from netsim.simulation.order import sample_order
+from netsim.simulation.runner import Runner, default_threads
 
 SPECS = Path(__file__).with_name("specs")
 REPEATS = 3

@@ -49,27 +49,26 @@ def _measure(spec: dict, folder: Path) -> dict[str, float]:
 
     # Each phase bears the imports that it is the first to need.
     with clock(loading):
-        from netsim.running import api
+        from netsim import api
+        from netsim.simulation import runs
 
         network = api.load(spec)
     with clock(planning):
         import netsim.engines.compiled.executor  # noqa: F401
-        from netsim.engines.compiled.kernels import kernel
+        from netsim.engines.compiled.native import machine_code
 
-        kernel.compile_kernel = clock(compiling)(kernel.compile_kernel)
+        machine_code.address_of = clock(compiling)(machine_code.address_of)
     with clock(building):
-        runner = api.Runner(network, 0, "compiled", api.tuning(None))
+        runner = runs.Runner(network, 0, "compiled", runs.tuning(None))
     while not runner.finished:
         with clock(planning):
             runner.make_ready()
         with clock(stepping):
             runner.advance()
     with clock(measuring):
-        result = api.finished_result(runner)
+        result = runs.measured_result(runner)
     with clock(drawing):
-        from netsim.running.keeping import illustrate
-
-        illustrate(result, network, folder)
+        api.illustrate(result, network, folder)
     with clock(saving):
         result.save(folder)
     if missing := [note for note in result.notes if "missing." in note]:

@@ -11,7 +11,7 @@ from benchmarks.harness import SPECS, time_netsim
 from benchmarks.phases import PHASES, phases_of
 from benchmarks.works.awkward import SHAPES
 from netsim.catalogue import shipped
-from netsim.running.runner import default_threads
+from netsim.simulation.runner import default_threads
 
 GROUPS = "awkward_groups"
 

@@ -10,9 +10,9 @@ from PIL import Image
 import netsim
 from netsim.catalogue import shipped
 from netsim.errors import Place
+from netsim.language.spec.loader import load_spec
+from netsim.language.spec.schema import Spec
 from netsim.results.files import file_names
-from netsim.spec.loading import load_spec
-from netsim.spec.schema import Spec
 
 DOCS = Path(__file__).parent.parent / "docs"
 MAX_BYTES = 60_000

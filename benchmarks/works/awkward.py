@@ -9,7 +9,7 @@ import numpy as np
 import netsim
 from benchmarks.harness import SPECS, Timing, Work, time_netsim
 from benchmarks.works import awkward_peers as peers
-from netsim.running.labelling import build_result
+from netsim.simulation.labels import build_result
 
 GROUPS = 1000
 

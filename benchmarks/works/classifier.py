@@ -7,7 +7,7 @@ import numpy as np
 import netsim
 from benchmarks.harness import Problem, Timing, Work, best_of, data_folder, matrix, time_netsim
 from benchmarks.works.hierarchy import only_stage
-from netsim.running.resolving import resolved_mapping
+from netsim.model.spec_text import resolved_mapping
 
 MNIST = "mnist/mnist.npz"
 # Rounding flips a few rectifiers, and runs drift apart. They are compared after this many batches.

@@ -6,7 +6,7 @@ import numpy as np
 
 import netsim
 from benchmarks.harness import SPECS, Timing, Work, data_folder, matrix, time_netsim
-from netsim.running.runner import default_threads
+from netsim.simulation.runner import default_threads
 
 PATCHES, HELD_OUT, CAUSES, LAMBDA = 256_000, 5000, 512, 0.5
 SPAMS_BATCH = 256

@@ -4,7 +4,7 @@ import numpy as np
 
 import netsim
 from benchmarks.harness import Problem, Timing, Work, best_of, matrix, time_netsim
-from netsim.running.resolving import resolved_mapping
+from netsim.model.spec_text import resolved_mapping
 
 MODULES, BATCH = 3, 40
 

@@ -7,8 +7,8 @@ import numpy as np
 import netsim
 from benchmarks.harness import Problem, Timing, Work, best_standalone, matrix, time_netsim
 from benchmarks.works.hierarchy import only_stage
-from netsim.running.labelling import build_result
-from netsim.running.resolving import resolved_mapping
+from netsim.model.spec_text import resolved_mapping
+from netsim.simulation.labels import build_result
 
 STDP_SECONDS = 30
 

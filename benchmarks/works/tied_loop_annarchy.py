@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.harness import Problem, Timing, best_of
-from netsim.running.runner import default_threads
+from netsim.simulation.runner import default_threads
 
 # Without the last, the compiler may not reorder a sum, and so cannot vectorise it.
 FLAGS = "-O3 -march=native -ffast-math"

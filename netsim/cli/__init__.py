@@ -12,7 +12,7 @@ from netsim.errors import NetsimError, SpecError
 COMMANDS = (
     "run",
     "check",
-    "listing",
+    "catalogue",
     "new",
     "explain",
     "audit",

@@ -21,10 +21,10 @@ def add_to(commands: Commands) -> None:
 
 
 def apply(options: argparse.Namespace) -> None:
-    from netsim.running import applying
+    from netsim import api
 
     same = ("protocol", "record", "learn", "seed", "engine", "threads")
     given = {name: getattr(options, name) for name in same}
     given |= {"data": dict(options.data), "set": dict(options.set), "stages": options.stage}
     with output_folder(options.out, "applied") as out:
-        show(lambda: applying.apply(options.folder, out=out, **given), out)
+        show(lambda: api.apply(options.folder, out=out, **given), out)

@@ -13,9 +13,9 @@ def add_to(commands: Commands) -> None:
 
 
 def check(options: argparse.Namespace) -> None:
+    from netsim.explanation.sizes import describe
     from netsim.model.instance import Instance
-    from netsim.running.api import chosen_seed
-    from netsim.running.summary import describe
+    from netsim.simulation.runs import chosen_seed
 
     network = load_network(options)
     instance = Instance(network, chosen_seed(network, options.seed))
@@ -23,6 +23,6 @@ def check(options: argparse.Namespace) -> None:
     if options.plan:
         from netsim.engines import Tuning
         from netsim.engines.compiled.plan import describe_plan
-        from netsim.running.runner import default_threads
+        from netsim.simulation.runner import default_threads
 
         print(f"\n{describe_plan(instance, Tuning(default_threads()))}")

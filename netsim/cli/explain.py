@@ -10,7 +10,7 @@ from netsim.cli.options import Commands, assignment
 from netsim.errors import Place, SpecError
 
 if TYPE_CHECKING:
-    from netsim.explaining.subjects import Subject
+    from netsim.explanation.subjects import Subject
 
 SUBJECT = "a spec file, a name from `netsim list`, or a run's folder"
 
@@ -33,8 +33,8 @@ def add_changes(parser: argparse.ArgumentParser) -> None:
 
 
 def subject_named(name: str, options: argparse.Namespace) -> "Subject":
-    from netsim.explaining.subjects import is_run_folder
-    from netsim.running.api import load
+    from netsim.api import load
+    from netsim.explanation.subjects import is_run_folder
 
     if not is_run_folder(name):
         return load(name, dict(options.set), dict(options.data))
@@ -52,9 +52,9 @@ def show(text: str) -> None:
 
 
 def explain(options: argparse.Namespace) -> None:
-    from netsim import explaining
+    from netsim.explanation import explain as explanation_of
 
-    explanation = explaining.explain(subject_named(options.network, options))
+    explanation = explanation_of(subject_named(options.network, options))
     if options.out:
         print(f"Saved {explanation.save(options.out, options.format)}", file=sys.stderr)
     else:

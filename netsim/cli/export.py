@@ -55,7 +55,7 @@ def _export_result(options: argparse.Namespace, folder: Path, form: str | None) 
 
 
 def _export_network(options: argparse.Namespace, name: str, form: str | None) -> list[Path]:
-    from netsim.exporting import to_brian2, to_yaml
+    from netsim.interop import to_brian2, to_yaml
 
     default = f"{name}_resolved.yaml" if form == "yaml" else f"{name}_brian2.py"
     path = options.out or Path(default)

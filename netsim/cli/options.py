@@ -51,7 +51,7 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
 
 
 def load_network(options: argparse.Namespace) -> "Network":
-    from netsim.running.api import load
+    from netsim.api import load
 
     return load(options.network, dict(options.set), dict(options.data))
 

@@ -15,7 +15,7 @@ def add_to(commands: Commands) -> None:
 
 
 def resume(options: argparse.Namespace) -> None:
-    from netsim.running import resuming
+    from netsim import api
 
     folder = options.folder
-    show(lambda: resuming.resume(folder, dict(options.data), options.threads), folder)
+    show(lambda: api.resume(folder, dict(options.data), options.threads), folder)

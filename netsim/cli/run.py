@@ -1,6 +1,8 @@
 """`netsim run`"""
 
 import argparse
+from functools import partial
+from typing import Any
 
 from netsim.cli.options import (
     Commands,
@@ -21,18 +23,18 @@ def add_to(commands: Commands) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from netsim.running import api
-    from netsim.running.runner import Runner
+    from netsim import api
+    from netsim.simulation import runs
 
-    network = load_network(options)
-    seed, tuning = api.chosen_seed(network, options.seed), api.tuning(options.threads)
+    network, summary = load_network(options), Summary()
+
+    def illustrate(result: Any, *where: Any) -> None:
+        summary.print(result)  # Drawing may take longer than the run did.
+        api.illustrate(result, *where)
+
     with output_folder(options.out, network.name) as out:
-        runner = Runner(network, seed, options.engine, tuning, api.work_folder(out))
-        summary = Summary()
-        show(
-            lambda: api.complete_in(
-                out, runner, progress=True, figures=True, before_drawing=summary.print
-            ),
-            out,
-            summary,
+        runner = runs.new_runner(network, options.seed, options.engine, options.threads, out)
+        complete = partial(
+            runs.complete_in, out, runner, progress=True, figures=True, illustrate=illustrate
         )
+        show(complete, out, summary)

@@ -12,6 +12,6 @@ def add_to(commands: Commands) -> None:
 
 
 def show(options: argparse.Namespace) -> None:
-    from netsim.spec.publishing import json_schema
+    from netsim.language.spec.json_schema import json_schema
 
     print(json.dumps(json_schema(), indent=1))

@@ -38,7 +38,7 @@ def _seeds(text: str) -> int | Sequence[int]:
 
 
 def run(options: argparse.Namespace) -> None:
-    from netsim.sweeping.api import sweep
+    from netsim.sweeps.api import sweep
 
     if len(dict(options.grid)) < len(options.grid):
         raise SpecError(Place("--grid"), "a parameter is given twice", "List its values once.")

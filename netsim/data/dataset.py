@@ -16,10 +16,10 @@ from netsim.data.parts import STREAM_BITS, STREAMS, divide
 from netsim.data.recipes import Recipes
 from netsim.data.roles import assign_roles, wants_pictures
 from netsim.data.source import Source
-from netsim.equations.brian import seconds
-from netsim.equations.quantities import read_in_unit
-from netsim.equations.random import stream_key
-from netsim.spec.data import PATH_KEYS, DataSpec
+from netsim.language.equations.brian import seconds
+from netsim.language.equations.quantities import read_in_unit
+from netsim.language.equations.random import stream_key
+from netsim.language.spec.data import PATH_KEYS, DataSpec
 
 # How many patches of an endless set its statistics are taken from.
 FITTING_PATCHES = 50_000

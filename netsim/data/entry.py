@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from netsim.equations.formulas import evaluate_formula
-from netsim.equations.quantities import Quantity, read_count, read_number
 from netsim.errors import Place, SpecError
-from netsim.spec.base import Amount, Keys, Places
+from netsim.language.equations.formulas import evaluate_formula
+from netsim.language.equations.quantities import Quantity, read_count, read_number
+from netsim.language.spec.base import Amount, Keys, Places
 
 MAX_BYTES = 4 << 30
 

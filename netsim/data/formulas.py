@@ -10,9 +10,9 @@ from netsim.data.entry import Entry
 from netsim.data.field import Field
 from netsim.data.nodes import CHUNK_VALUES, Draw, Node, Reader
 from netsim.data.parts import STREAM_BITS
-from netsim.equations.formulas import coordinates
-from netsim.equations.quantities import read_seconds
-from netsim.spec.data import FormulaSpec
+from netsim.language.equations.formulas import coordinates
+from netsim.language.equations.quantities import read_seconds
+from netsim.language.spec.data import FormulaSpec
 
 _NAME = re.compile(r"(?<![\w.])[^\W\d]\w*")
 

@@ -15,8 +15,8 @@ from netsim.data.nodes import Draw, Node, Reader
 from netsim.data.parts import STREAM_BITS, STREAMS
 from netsim.data.readers.pictures import Framing
 from netsim.data.source import Source
-from netsim.equations.random import uniform
-from netsim.spec.data import DataSpec
+from netsim.language.equations.random import uniform
+from netsim.language.spec.data import DataSpec
 
 BORDER = 4
 FILTERED_VARIANCE = 0.1

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 
 from pydantic import BaseModel
 
-from netsim.data import opening
+from netsim.data import loader
 from netsim.data.dataset import Dataset
 from netsim.data.entry import Entry
 from netsim.data.roles import LABEL_NAMES, find
 from netsim.data.source import Source
-from netsim.equations.quantities import Quantity
-from netsim.spec.base import Places
-from netsim.spec.data import DataSpec
+from netsim.language.equations.quantities import Quantity
+from netsim.language.spec.base import Places
+from netsim.language.spec.data import DataSpec
 
 
 class Layout(BaseModel):
@@ -59,5 +59,5 @@ def read_source(
     """What `open_dataset` would read, before any column is given a role."""
     entry = Entry(("data", name), parameters, places)
     if override is None or isinstance(override, str | os.PathLike):
-        return opening._own_source(opening.resolved_spec(name, spec, places, override), entry)
-    return opening._from_memory(override, spec, entry)
+        return loader._own_source(loader.resolved_spec(name, spec, places, override), entry)
+    return loader._from_memory(override, spec, entry)

@@ -7,7 +7,7 @@ import numpy as np
 
 from netsim.data.entry import Entry
 from netsim.data.field import Field
-from netsim.equations.random import stream_key
+from netsim.language.equations.random import stream_key
 
 # From row numbers to an array of shape (rows, *field.flat_shape), which the caller may not change.
 Reader = Callable[[np.ndarray], np.ndarray]

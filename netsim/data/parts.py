@@ -6,8 +6,8 @@ import numpy as np
 
 from netsim.data.entry import Entry
 from netsim.data.source import PARTS
-from netsim.spec.base import Amount
-from netsim.spec.data import DataSpec
+from netsim.language.spec.base import Amount
+from netsim.language.spec.data import DataSpec
 
 # An endless part's rows are its sample numbers, with the part's own number in the high bits.
 STREAM_BITS = 40

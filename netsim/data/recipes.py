@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from netsim.data import classes, filters, scaling
+from netsim.data import classes, filters, statistics
 from netsim.data.entry import Entry, listed
 from netsim.data.field import Field
 from netsim.data.formulas import computed, frame_duration
@@ -14,8 +14,8 @@ from netsim.data.images import surround_widths
 from netsim.data.nodes import CACHED_VALUES, Draw, Node, Reader, cached, mapped, stored
 from netsim.data.roles import absent, find, own_roles
 from netsim.data.source import Array, Source
-from netsim.spec.base import Amount
-from netsim.spec.data import DataSpec, FieldSpec, FormulaSpec
+from netsim.language.spec.base import Amount
+from netsim.language.spec.data import DataSpec, FieldSpec, FormulaSpec
 
 
 @dataclass
@@ -160,16 +160,16 @@ class Recipes:
         for step, scope in (("centre", spec.centre), ("standardise", spec.standardise)):
             if scope:
                 key = f"{name}.{step}"
-                node = scaling.standardised(node, scope, step != "centre", key, entry.at(step))
+                node = statistics.standardised(node, scope, step != "centre", key, entry.at(step))
         if spec.range_of != "all" and not spec.range:
             raise entry.at("range_of").error("'range_of' needs 'range'", "Add 'range: [0, 1]'.")
         if spec.range:
             low, high = map(entry.at("range").number, spec.range)
-            node = scaling.ranged(node, spec.range_of, low, high, f"{name}.range", entry)
+            node = statistics.ranged(node, spec.range_of, low, high, f"{name}.range", entry)
         if spec.length is not None:
-            node = scaling.with_length(node, entry.at("length").positive(spec.length))
+            node = statistics.with_length(node, entry.at("length").positive(spec.length))
         if spec.mix is not None:
-            node = scaling.mixed(node, spec.mix, f"{name}.mix", entry.at("mix"))
+            node = statistics.mixed(node, spec.mix, f"{name}.mix", entry.at("mix"))
         node = self._whitened(name, node, spec, entry)
         if node is before:
             return node
@@ -184,7 +184,7 @@ class Recipes:
                 raise entry.at("components").error("'components' needs 'whiten: pca' or 'zca'")
             return node
         key = f"{name}.whiten"
-        return scaling.whitened(node, spec.whiten, kept, self.training, key, entry.at("whiten"))
+        return statistics.whitened(node, spec.whiten, kept, self.training, key, entry.at("whiten"))
 
 
 def _side_by_side(nodes: list[Node], names: list[str], entry: Entry) -> Node:

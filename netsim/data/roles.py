@@ -13,7 +13,7 @@ from netsim.data.nodes import CHUNK_VALUES
 from netsim.data.readers.bundled import BUNDLED_PICTURES
 from netsim.data.source import Array, Source
 from netsim.errors import SpecError, suggest
-from netsim.spec.data import DataSpec, FormulaSpec, Role
+from netsim.language.spec.data import DataSpec, FormulaSpec, Role
 
 INPUT_NAMES = frozenset(
     ["inputs", "input", "x", "u", "pixels", "images", "image", "data", "features", "sound"]

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import ClassVar
 
-from netsim.equations.tree import Expr
 from netsim.errors import Place, SpecError, suggest
+from netsim.language.equations.tree import Expr
 from netsim.model.terms import Slot
 from netsim.program import counters
 from netsim.program.ops import Program, Repeat

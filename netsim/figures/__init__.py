@@ -1,5 +1,5 @@
 """Figures of a result, as matplotlib objects and as files."""
 
-from netsim.figures.drawing import draw, save_figures
+from netsim.figures.figure import draw, save_figures
 
 __all__ = ["draw", "save_figures"]

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from netsim.analysis.arrays import aligned, axes_text
-from netsim.analysis.functions.registry import Axis
-from netsim.analysis.functions.statistics import running_mean
 from netsim.errors import SpecError
 from netsim.figures.panel import GREY, INK, Array, Panel, colour, squeezed, tick_labels
+from netsim.results.measures.arrays import aligned, axes_text
+from netsim.results.measures.functions.registry import Axis
+from netsim.results.measures.functions.statistics import running_mean
 
 MAX_LINES = 100
 MAX_POINTS = 2000

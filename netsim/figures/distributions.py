@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from netsim.analysis.arrays import axes_text
 from netsim.errors import SpecError
 from netsim.figures.curves import draw_references
 from netsim.figures.panel import Array, Panel, colour, squeezed, tick_labels
+from netsim.results.measures.arrays import axes_text
 
 MAX_BARS = 500
 MAX_NAMED_BARS = 20

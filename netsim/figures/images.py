@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from netsim.analysis.arrays import axes_text, image_axis
-from netsim.analysis.functions.arranging import unflatten
-from netsim.analysis.functions.registry import Axis
-from netsim.analysis.functions.statistics import block_mean
 from netsim.errors import SpecError
 from netsim.figures.panel import Array, Panel, inputs, squeezed, tick_labels
+from netsim.language.spec.outputs import FigureSpec
 from netsim.results import FigureData
+from netsim.results.measures.arrays import axes_text, image_axis
+from netsim.results.measures.functions.axes import unflatten
+from netsim.results.measures.functions.registry import Axis
+from netsim.results.measures.functions.statistics import block_mean
 from netsim.results.variables import shape_along
-from netsim.spec.outputs import FigureSpec
 
 MAX_TILES = 1024
 MAX_SIDE = 512  # of a heat map, so that each value gets a pixel

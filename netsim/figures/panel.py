@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from netsim.language.spec.outputs import FigureSpec
 from netsim.results import FigureData
 from netsim.results.units import product, readable
-from netsim.spec.outputs import FigureSpec
 
 Array = xr.DataArray
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.

@@ -5,15 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from netsim.equations import brian
-from netsim.equations.lines import Equation, Statement, split_equations, split_statements
-from netsim.equations.syntax import check_name, check_variable_name
 from netsim.errors import Place, SpecError, suggest
+from netsim.language.equations import brian
+from netsim.language.equations.lines import Equation, Statement, split_equations, split_statements
+from netsim.language.equations.syntax import check_name, check_variable_name
+from netsim.language.spec.base import Keys
+from netsim.language.spec.loader import LoadedSpec
+from netsim.language.spec.schema import Body, GroupSpec, Loop, StageSpec, SynapsesSpec, listed
 from netsim.model.parts import Role, Variable
 from netsim.model.terms import SIDES, Side, Slot, Storage, Var
-from netsim.spec.base import Keys
-from netsim.spec.loading import LoadedSpec
-from netsim.spec.schema import Body, GroupSpec, Loop, StageSpec, SynapsesSpec, listed
 
 _FLAGS_BY_KIND = {
     "differential": {"learned", "transient", "unless refractory", "event-driven", "clock-driven"},

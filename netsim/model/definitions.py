@@ -5,11 +5,21 @@ from typing import TypeVar
 
 import networkx as nx
 
-from netsim.equations import brian, integration
-from netsim.equations.lines import Equation
-from netsim.equations.translate import require_unit, translate
-from netsim.equations.tree import Expr, Name, Param, Random, add_all, call, rewrite, substitute
 from netsim.errors import SpecError
+from netsim.language.equations import brian
+from netsim.language.equations import integrators as integration
+from netsim.language.equations.lines import Equation
+from netsim.language.equations.translator import require_unit, translate
+from netsim.language.equations.tree import (
+    Expr,
+    Name,
+    Param,
+    Random,
+    add_all,
+    call,
+    rewrite,
+    substitute,
+)
 from netsim.model.declarations import Declarations, SumLine
 from netsim.model.parts import Variable
 from netsim.model.scopes import Scopes
@@ -147,7 +157,7 @@ class Definitions:
         if is_own and read.equation.kind == "stored":
             return
         if not self._is_constant(read):
-            raise SpecError(
+            self.declared.loaded.refuse(
                 self.variables[lazy].equation.place,
                 f"'{lazy.name}' is event-driven but reads '{read}', which changes between spikes",
                 "Flag both, or neither." if is_own else "Flag it (clock-driven) instead.",

@@ -8,9 +8,9 @@ import networkx as nx
 import numpy as np
 
 from netsim.errors import SpecError
+from netsim.language.spec.graphs import graph_entries
+from netsim.language.spec.schema import Connect, SynapsesSpec
 from netsim.model.declarations import Declarations
-from netsim.spec.graphs import graph_entries
-from netsim.spec.schema import Connect, SynapsesSpec
 
 _UNREADABLE = (OSError, ParseError, nx.NetworkXError, ValueError, KeyError, OverflowError)
 

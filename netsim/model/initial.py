@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 
 from netsim.data import read_array
-from netsim.equations import brian
-from netsim.equations.quantities import Parameters, read_amount, read_in_unit
-from netsim.equations.translate import require_unit
-from netsim.equations.tree import ONE, Num
 from netsim.errors import Place, SpecError, suggest
+from netsim.language.equations import brian
+from netsim.language.equations.quantities import Parameters, read_amount, read_in_unit
+from netsim.language.equations.translator import require_unit
+from netsim.language.equations.tree import ONE, Num
+from netsim.language.spec.schema import FromFile
 from netsim.model.definitions import Definitions
 from netsim.model.edges import PerPair
 from netsim.model.parts import Initial, Variable
 from netsim.model.statements import for_variable
 from netsim.model.terms import SIDES, Slot
-from netsim.spec.schema import FromFile
 
 # Brian2's value, long enough ago that no neuron starts refractory.
 _DEFAULTS = {"lastspike": Num(-1e4), "not_refractory": ONE}

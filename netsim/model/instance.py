@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from netsim.equations.random import stream_key
-from netsim.equations.tree import ZERO, Expr, Random
 from netsim.errors import Place, SpecError
+from netsim.language.equations.random import stream_key
+from netsim.language.equations.tree import ZERO, Expr, Random
+from netsim.model.evaluator import Snapshot
 from netsim.model.memory import aligned_zeros, require_memory
 from netsim.model.network import Network
 from netsim.model.parts import Initial
-from netsim.model.snapshot import Snapshot
 from netsim.model.terms import SIDES, CommonRandom, Slot
 from netsim.model.wiring import STRAY_ADVICE, Wiring, wire
 
@@ -44,7 +44,7 @@ class Instance:
                     synapses.rule,
                     {side: group.size for side, group in groups.items()},
                     # Spikes travel from one source to many targets; sums gather for one target.
-                    "pre" if "pre" in synapses.pathways else "post",
+                    "pre" if synapses.lines("on_pre") else "post",
                     groups["pre"].shape[0],
                     self._generator(f"{name} connections"),
                     self._snapshot.for_pairs,

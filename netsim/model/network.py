@@ -9,17 +9,20 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
+from netsim import views
 from netsim.data import Dataset, open_dataset
 from netsim.data.dataset import Preparation
-from netsim.equations.quantities import read_seconds
-from netsim.equations.syntax import check_name
-from netsim.equations.tree import Expr, Param, operands
 from netsim.errors import Place, SpecError, suggest
-from netsim.model.building import build_group, build_synapses, rate_delay, read_shape
+from netsim.language.equations.quantities import read_seconds
+from netsim.language.equations.syntax import check_name
+from netsim.language.equations.tree import Expr, Param, operands
+from netsim.language.spec.loader import LoadedSpec
+from netsim.model.builder import build_group, build_synapses, rate_delay, read_shape
 from netsim.model.declarations import Declarations
 from netsim.model.definitions import Definitions
 from netsim.model.edges import with_edge_values
-from netsim.model.parts import Group, Handler, Part, Synapses, Variable
+from netsim.model.parts import Group, Lines, Part, Synapses, Variable
+from netsim.model.plain_spec import written_out
 from netsim.model.precision import wider_storage
 from netsim.model.protocol import ProtocolReader
 from netsim.model.scopes import Scopes
@@ -28,8 +31,6 @@ from netsim.model.statements import new_value
 from netsim.model.storage import storage_for
 from netsim.model.terms import SIDES, At, Past, Side, Slot, Storage, Total, Var, bare_operands
 from netsim.model.unused import unused_notes
-from netsim.model.writing import written_out
-from netsim.spec.loading import LoadedSpec
 
 # For each synapse set, the group on each side.
 Sides = Mapping[str, Mapping[Side, str]]
@@ -118,9 +119,7 @@ class Network:
         return graph
 
     def _repr_html_(self) -> str:
-        from netsim.notebook import network_html
-
-        return network_html(self)
+        return views.as_html("network", self)
 
     def __repr__(self) -> str:
         return (
@@ -196,8 +195,7 @@ def _open_datasets(
 
 def _refuse_delayed_norms(definitions: Definitions, synapses: Synapses) -> None:
     """A total of the set's own weights would reach its rule late, or as 0."""
-    handlers = (*synapses.events.values(), synapses.every_step)
-    reads = [(line.value, line.place) for handler in handlers for line in handler]
+    reads = [(line.value, line.place) for line in synapses.lines()]
     reads += [(slope, synapses.place) for slope in synapses.slopes.values()]
     for value, place in reads:
         for node in bare_operands(value):
@@ -226,7 +224,7 @@ def _tells_learned_from_transient(stage: Stage) -> bool:
 
 def require_flags(network: Network) -> None:
     """Where a guess would be silently wrong, the user must say which variables are learned."""
-    handlers = (it for group in network.groups.values() for it in group.events.values())
+    handlers = (group.on(event) for group in network.groups.values() for event in group.events)
     accumulated = {slot for handler in handlers for slot in _updated_from_themselves(handler)}
     for slot, item in network.stored.items():
         unclear = slot in accumulated or (item.owner in network.synapses and item.changes_itself)
@@ -243,7 +241,7 @@ def require_flags(network: Network) -> None:
             )
 
 
-def _updated_from_themselves(handler: Handler) -> list[Slot]:
+def _updated_from_themselves(handler: Lines) -> list[Slot]:
     """Also by way of another variable that an earlier line assigned."""
     origins: dict[Expr, set[Expr]] = {}
     for line in handler:

@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from netsim.equations.brian import Dimension
-from netsim.equations.lines import Equation
-from netsim.equations.tree import Expr
 from netsim.errors import Place
+from netsim.language.equations.brian import Dimension
+from netsim.language.equations.lines import Equation
+from netsim.language.equations.tree import Expr
 from netsim.model.terms import At, Side, Slot, Storage, Var
 
 # "derived" covers subexpressions and sums, which are worked out and not stored.
@@ -64,7 +64,35 @@ class Line:
         return slot
 
 
-Handler = tuple[Line, ...]
+Lines = tuple[Line, ...]
+# The user's own keys, and two of netsim's: "spike" comes at once after a threshold, and
+# "catch_up" brings the event-driven variables to the present.
+Trigger = Literal["events", "every_step", "on_pre", "on_post", "reset", "spike", "catch_up"]
+PATHWAYS: Mapping[Side, Trigger] = {"pre": "on_pre", "post": "on_post"}
+
+
+@dataclass(frozen=True)
+class Handler:
+    """Lines, and what sets them off."""
+
+    trigger: Trigger
+    lines: Lines
+    event: str = ""
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        """Where it stands in its object's spec."""
+        return (self.trigger, self.event) if self.event else (self.trigger,)
+
+    @property
+    def is_written(self) -> bool:
+        """Whether the user wrote it."""
+        return self.trigger not in ("spike", "catch_up")
+
+    @property
+    def needs_time(self) -> bool:
+        """Whether it acts only during a `run`."""
+        return self.trigger not in ("events", "catch_up")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,28 +102,30 @@ class Part:
     variables: Mapping[str, Variable]
     slopes: Mapping[Slot, Expr]
     method: str | None
-    events: Mapping[str, Handler]
-    every_step: Handler
+    handlers: tuple[Handler, ...]
     initial: Mapping[Slot, Initial]
 
-    def handlers(self) -> list[Handler]:
-        return [*self.events.values(), self.every_step]
+    @property
+    def events(self) -> list[str]:
+        return [handler.event for handler in self.handlers if handler.trigger == "events"]
+
+    def lines(self, *triggers: Trigger) -> Lines:
+        """Of the handlers with these triggers; by default, of all."""
+        chosen = (one for one in self.handlers if one.trigger in triggers or not triggers)
+        return tuple(line for handler in chosen for line in handler.lines)
+
+    def on(self, event: str) -> Lines:
+        return tuple(line for one in self.handlers if one.event == event for line in one.lines)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Group(Part):
     shape: tuple[int, ...]
     threshold: Expr | None = None
-    reset: Handler = ()
     recovered: Expr | None = None
     """With refractoriness: the value of `not_refractory` for the coming step."""
-    drawn_period: Line | None = None
-    """Draws a random refractory period, at each spike."""
     given_spikes: np.ndarray | None = None
     """[step, neuron] rows, in order of time."""
-
-    def handlers(self) -> list[Handler]:
-        return [*super().handlers(), self.reset]
 
     @property
     def size(self) -> int:
@@ -124,12 +154,6 @@ class Synapses(Part):
     rule: Rule
     delay: int | Initial = 0
     """Whole steps for all synapses, or seconds for each."""
-    pathways: Mapping[Side, Handler] = field(default_factory=dict)
-    catch_up: Handler = ()
-    """Brings the event-driven variables up to the present."""
-
-    def handlers(self) -> list[Handler]:
-        return [*super().handlers(), *self.pathways.values(), self.catch_up]
 
     def group(self, side: Side) -> str:
         return self.source if side == "pre" else self.target

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from netsim.equations.tree import ZERO, Call, Expr, Num, Param, substitute
+from netsim.language.equations.tree import ZERO, Call, Expr, Num, Param, substitute
 from netsim.model.definitions import Definitions, rebind
-from netsim.model.parts import Handler, Part
+from netsim.model.parts import Lines, Part
 from netsim.model.stages import Present, Stage, Values
 from netsim.model.statements import new_value
 from netsim.model.storage import storage_for
@@ -78,11 +78,11 @@ def _updates(part: Part, definitions: Definitions) -> Iterator[Update]:
             slot = variable.stored_slot
             slope = definitions.expand(part.name, definitions.written[variable.var], caught_up=True)
             yield Update(slot, slot + slope * dt, is_continuous=True)
-    for handler in part.handlers():
-        yield from _net_updates(handler, is_continuous=handler is part.every_step)
+    for handler in part.handlers:
+        yield from _net_updates(handler.lines, is_continuous=handler.trigger == "every_step")
 
 
-def _net_updates(handler: Handler, is_continuous: bool) -> Iterator[Update]:
+def _net_updates(handler: Lines, is_continuous: bool) -> Iterator[Update]:
     """Each line in terms of the values before the handler, but for its own target's."""
     latest: dict[Expr, Expr] = {}
     for line in handler:

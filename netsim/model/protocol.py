@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from netsim.data import Dataset
-from netsim.equations.quantities import (
+from netsim.errors import Place, SpecError, suggest
+from netsim.language.equations.quantities import (
     Parameters,
     Quantity,
     read_count,
@@ -16,8 +17,9 @@ from netsim.equations.quantities import (
     read_quantity,
     whole_steps,
 )
-from netsim.equations.syntax import check_name
-from netsim.errors import Place, SpecError, suggest
+from netsim.language.equations.syntax import check_name
+from netsim.language.spec.base import Keys
+from netsim.language.spec.schema import Loop, Record, Span, StageSpec, listed
 from netsim.model.declarations import stage_specs
 from netsim.model.definitions import Definitions
 from netsim.model.parts import Group, Part
@@ -25,8 +27,6 @@ from netsim.model.settings import Changes, Settings
 from netsim.model.stages import Probe, Stage, StagePlan, Sweep, Visit
 from netsim.model.statements import is_uniform
 from netsim.model.trials import TrialReader
-from netsim.spec.base import Keys
-from netsim.spec.schema import Loop, Record, Span, StageSpec, listed
 
 MAX_SWEEP = 10_000
 MAX_VISITS = 1_000_000

@@ -4,11 +4,11 @@ import math
 import re
 from collections.abc import Mapping
 
-from netsim.equations import brian
-from netsim.equations.formulas import coordinates
-from netsim.equations.quantities import parameter_names
-from netsim.equations.translate import Scope, Typed, plain
-from netsim.equations.tree import ONE, ZERO, Expr, Name, Param, call
+from netsim.language.equations import brian
+from netsim.language.equations.formulas import coordinates
+from netsim.language.equations.quantities import parameter_names
+from netsim.language.equations.translator import Scope, Typed, plain
+from netsim.language.equations.tree import ONE, ZERO, Expr, Name, Param, call
 from netsim.model.declarations import Declarations
 from netsim.model.terms import (
     SAMPLE,

@@ -4,15 +4,15 @@ import re
 from collections.abc import Mapping
 from functools import cached_property
 
-from netsim.equations.quantities import Parameters, Quantity, read_amount, read_quantity
-from netsim.equations.syntax import NAME
-from netsim.equations.translate import Scope
-from netsim.equations.tree import Expr, Param
 from netsim.errors import Place, SpecError, suggest
+from netsim.language.equations.quantities import Parameters, Quantity, read_amount, read_quantity
+from netsim.language.equations.syntax import NAME
+from netsim.language.equations.translator import Scope
+from netsim.language.equations.tree import Expr, Param
+from netsim.language.spec.base import Amount
+from netsim.language.spec.loader import evaluate_parameters, require_same_units
+from netsim.language.spec.schema import Body, FromFile, GroupSpec, SynapsesSpec
 from netsim.model.definitions import Definitions
-from netsim.spec.base import Amount
-from netsim.spec.loading import evaluate_parameters, require_same_units
-from netsim.spec.schema import Body, FromFile, GroupSpec, SynapsesSpec
 
 Changes = Mapping[str, Amount | Quantity]
 

@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from netsim.equations.tree import Expr
 from netsim.errors import Place
+from netsim.language.equations.tree import Expr
 from netsim.model.parts import Variable
 from netsim.model.terms import Slot
 

@@ -3,14 +3,14 @@
 import re
 from dataclasses import replace
 
-from netsim.equations import brian
-from netsim.equations.lines import Statement
-from netsim.equations.syntax import NAME, check_variable_name
-from netsim.equations.translate import Typed, require_unit, translate
-from netsim.equations.tree import Expr, Num, Param, Random, call, rewrite
 from netsim.errors import Place, SpecError, suggest
+from netsim.language.equations import brian
+from netsim.language.equations.lines import Statement
+from netsim.language.equations.syntax import NAME, check_variable_name
+from netsim.language.equations.translator import Typed, require_unit, translate
+from netsim.language.equations.tree import Expr, Num, Param, Random, call, rewrite
 from netsim.model.definitions import Definitions, as_declared_type
-from netsim.model.parts import Handler, Line, Variable
+from netsim.model.parts import Line, Lines, Variable
 from netsim.model.storage import storage_for
 from netsim.model.terms import (
     TIME,
@@ -27,11 +27,11 @@ from netsim.model.terms import (
 )
 
 
-def read_handler(definitions: Definitions, owner: str, *key: str) -> Handler:
+def read_handler(definitions: Definitions, owner: str, *key: str) -> Lines:
     return _Reader(definitions, owner, key).read()
 
 
-def catch_up(definitions: Definitions, owner: str) -> Handler:
+def catch_up(definitions: Definitions, owner: str) -> Lines:
     """The lines that bring a synapse set's event-driven variables up to the present."""
     own = definitions.declared.variables[owner]
     lazy = [item for item in own.values() if "event-driven" in item.flags]
@@ -101,7 +101,7 @@ class _Reader:
         self.temporaries: dict[str, Typed] = {}
         self.lines: list[Line] = []
 
-    def read(self) -> Handler:
+    def read(self) -> Lines:
         if self.statements and self.catches_up:
             self.lines += catch_up(self.definitions, self.owner)
         last_read = {

@@ -10,8 +10,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from netsim.equations.functions import COMPARISONS, LOGIC
-from netsim.equations.tree import Call, Expr, Num, Param
+from netsim.language.equations.functions import COMPARISONS, LOGIC
+from netsim.language.equations.tree import Call, Expr, Num, Param
 from netsim.model.terms import SAMPLE, TIME, UPDATES, Past, Slot, Storage
 
 # A few such factors in a row would leave single precision's range.

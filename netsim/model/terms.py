@@ -3,7 +3,16 @@
 from dataclasses import dataclass, fields
 from typing import Literal
 
-from netsim.equations.tree import Expr, Num, Param, Random, is_call, operands, rewrite, walk
+from netsim.language.equations.tree import (
+    Expr,
+    Num,
+    Param,
+    Random,
+    is_call,
+    operands,
+    rewrite,
+    walk,
+)
 
 Side = Literal["pre", "post"]
 SIDES: tuple[Side, Side] = ("pre", "post")

@@ -4,27 +4,27 @@ import re
 from collections.abc import Iterator, Mapping
 
 from netsim.data import Dataset
-from netsim.equations import brian
-from netsim.equations.integration import noise_terms
-from netsim.equations.quantities import (
+from netsim.errors import Place, SpecError, suggest
+from netsim.language.equations import brian
+from netsim.language.equations.integrators import noise_terms
+from netsim.language.equations.quantities import (
     Parameters,
     read_amount,
     read_duration,
     read_in_unit,
     whole_steps,
 )
-from netsim.equations.syntax import NAME
-from netsim.equations.translate import Typed, require_unit
-from netsim.equations.tree import Expr, Name, Num, Random, substitute
-from netsim.errors import Place, SpecError, suggest
+from netsim.language.equations.syntax import NAME
+from netsim.language.equations.translator import Typed, require_unit
+from netsim.language.equations.tree import Expr, Name, Num, Random, substitute
+from netsim.language.spec.base import Amount, Keys
+from netsim.language.spec.schema import Settle, StageSpec, listed
 from netsim.model import stages
 from netsim.model.definitions import Definitions
 from netsim.model.parts import Group, Part, Variable
 from netsim.model.settings import Changes, Settings
 from netsim.model.statements import for_variable
 from netsim.model.terms import Slot, Var
-from netsim.spec.base import Amount, Keys
-from netsim.spec.schema import Settle, StageSpec, listed
 
 
 class TrialReader:
@@ -181,7 +181,7 @@ class TrialReader:
             reasons = {
                 "has noise": noise_terms(slopes) or part.name in random,
                 "spikes": isinstance(part, Group) and part.spikes,
-                "has `every_step`": any(line.slot.per_sample for line in part.every_step),
+                "has `every_step`": any(line.slot.per_sample for line in part.lines("every_step")),
             }
             for reason, applies in reasons.items():
                 if applies:

@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from netsim.equations.quantities import show_seconds
-from netsim.equations.syntax import NAME
-from netsim.equations.tree import Expr, Name
+from netsim.language.equations.quantities import show_seconds
+from netsim.language.equations.syntax import NAME
+from netsim.language.equations.tree import Expr, Name
+from netsim.language.spec.schema import StageSpec, listed
 from netsim.model.declarations import stage_specs
-from netsim.model.parts import Handler, Part, Synapses
+from netsim.model.parts import Lines, Part
 from netsim.model.protocol import running_order
 from netsim.model.settings import texts_in
 from netsim.model.stages import Emit, Present, Run, Stage
 from netsim.model.terms import Past, Total, bare_operands
-from netsim.spec.schema import StageSpec, listed
 
 if TYPE_CHECKING:
     from netsim.model.network import Network
@@ -31,7 +31,7 @@ def unused_notes(network: "Network") -> list[str]:
     return notes
 
 
-def _only_learns(part: Part, handler: Handler) -> bool:
+def _only_learns(part: Part, handler: Lines) -> bool:
     assigned = (part.variables.get(line.slot.name) for line in handler)
     return all(item.role == "learned" for item in assigned if item)
 
@@ -45,7 +45,8 @@ def _idle_events(network: "Network") -> Iterator[str]:
     }
     idle: dict[str, list[str]] = {}
     for part in network.parts.values():
-        for event, handler in part.events.items():
+        for event in part.events:
+            handler = part.on(event)
             acts_in_a_test = (event, False) in emitted and not _only_learns(part, handler)
             if handler and (event, True) not in emitted and not acts_in_a_test:
                 idle.setdefault(event, []).append(part.name)
@@ -62,9 +63,8 @@ def _idle_derivatives(network: "Network") -> Iterator[str]:
         for step in stage.steps
     )
     for part in network.parts.values():
-        handlers = [part.every_step, getattr(part, "reset", ())]
-        handlers += part.pathways.values() if isinstance(part, Synapses) else ()
-        slots = [*part.slopes, *(line.slot for handler in handlers for line in handler)]
+        timed = (handler for handler in part.handlers if handler.needs_time)
+        slots = [*part.slopes, *(line.slot for handler in timed for line in handler.lines)]
         for slot in dict.fromkeys(slot for slot in slots if slot in network.stored):
             if not passes:
                 yield f"{part.name}: its dynamics never act, as no stage has a `run`."
@@ -76,17 +76,16 @@ def _idle_derivatives(network: "Network") -> Iterator[str]:
 def _idle_delays(network: "Network") -> Iterator[str]:
     definitions = network.definitions
     for name, synapses in network.synapses.items():
-        if "pre" in synapses.pathways or (isinstance(synapses.delay, int) and not synapses.delay):
+        if synapses.lines("on_pre") or (isinstance(synapses.delay, int) and not synapses.delay):
             continue
         values = definitions.values
         totals = (total for value in values.values() for total in value.find(Total))
-        handlers = (*synapses.events.values(), synapses.every_step)
         read: list[Expr] = [
             *(total.term for total in totals if total.synapses == name),
             *(value for var, value in values.items() if var.owner == name),
             *(value for slot, value in definitions.held.items() if slot.owner == name),
             *synapses.slopes.values(),
-            *(line.value for handler in handlers for line in handler),
+            *(line.value for line in synapses.lines()),
         ]
         if not any(isinstance(node, Past) for value in read for node in bare_operands(value)):
             yield f"{name}: `delay` has no effect, as the set carries no spikes or changing values."

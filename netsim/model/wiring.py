@@ -6,8 +6,8 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from netsim.equations.tree import Expr, Num, Param
 from netsim.errors import SpecError
+from netsim.language.equations.tree import Expr, Num, Param
 from netsim.model.memory import require_memory
 from netsim.model.parts import Rule
 from netsim.model.terms import Side, opposite

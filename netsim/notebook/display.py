@@ -6,9 +6,9 @@ import io
 import warnings
 from dataclasses import replace
 
-from netsim.explaining import Explanation, wording
-from netsim.explaining.document import Heading, Paragraph, to_html
-from netsim.explaining.protocol_words import protocol_section
+from netsim.explanation import Explanation, sections
+from netsim.explanation.document import Heading, Paragraph, to_html
+from netsim.explanation.protocol import protocol_section
 from netsim.figures import draw
 from netsim.figures.panel import STYLE
 from netsim.model.network import Network
@@ -43,11 +43,11 @@ def network_html(network: Network) -> str:
     """The diagram and the equations, with the parameters and the protocol folded away."""
     explanation = Explanation(network)
     shown = [
-        *wording.introduction(network),
-        *wording.circuit_section(network, explanation.circuit),
-        *wording.equations_section(network, explanation.circuit),
+        *sections.introduction(network),
+        *sections.circuit_section(network, explanation.circuit),
+        *sections.equations_section(network, explanation.circuit),
     ]
-    folded = to_html([*wording.parameters_section(network), *protocol_section(explanation.flow)])
+    folded = to_html([*sections.parameters_section(network), *protocol_section(explanation.flow)])
     return framed(
         f"{to_html(shown)}<details><summary>Parameters and protocol</summary>{folded}</details>"
     )

@@ -3,16 +3,17 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from netsim.api import run
 from netsim.errors import DivergedError, NetsimError, Place, SpecError, suggest
-from netsim.explaining.document import Block, Paragraph, to_html
+from netsim.explanation.document import Block, Paragraph, to_html
+from netsim.language.spec.loader import Source
 from netsim.model.network import Network
 from netsim.notebook.display import framed, png
 from netsim.notebook.stops import free_parameters, stops_around, stops_at
 from netsim.notebook.variants import Variants
 from netsim.reporting import measure_blocks
 from netsim.results import Result
-from netsim.running.api import chosen_seed, run
-from netsim.spec.loading import Source
+from netsim.simulation.runs import chosen_seed
 
 Wanted = Iterable[str] | Mapping[str, Iterable[float | str] | None]
 

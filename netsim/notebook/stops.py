@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from netsim.equations import brian
-from netsim.equations.quantities import Quantity, quantity_text, read_quantity
-from netsim.equations.syntax import NAME
 from netsim.errors import NetsimError, Place, SpecError
-from netsim.explaining.wording import quantity
+from netsim.explanation.sections import quantity
+from netsim.language.equations import brian
+from netsim.language.equations.quantities import Quantity, quantity_text, read_quantity
+from netsim.language.equations.syntax import NAME
+from netsim.language.spec.loader import require_same_units
 from netsim.notebook.variants import Variants
-from netsim.spec.loading import require_same_units
 
 _ROUND_NUMBERS = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
 # Counts set the cost of a run, so they rise less far than other values do.

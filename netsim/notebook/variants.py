@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from netsim import catalogue
-from netsim.equations.syntax import NAME
+from netsim.language.equations.syntax import NAME
+from netsim.language.spec.document import NOTHING, read_file, read_mapping
+from netsim.language.spec.loader import LoadedSpec, Source, load_spec
+from netsim.language.spec.reuse import with_borrowed_files
 from netsim.model.network import Network, build_network
-from netsim.model.writing import written_out
-from netsim.running.api import checked
-from netsim.spec.document import NOTHING, read_file, read_mapping
-from netsim.spec.loading import LoadedSpec, Source, load_spec
-from netsim.spec.reuse import with_borrowed_files
+from netsim.model.plain_spec import written_out
+from netsim.simulation.runs import checked
 
 
 class Variants:

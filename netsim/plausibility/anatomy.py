@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from netsim.equations.tree import Expr, operands
-from netsim.explaining.flow import Change, Channel, Flow, presented
+from netsim.language.equations.tree import Expr, operands
+from netsim.model.dependencies import Change, Channel, Flow, presented
 from netsim.model.terms import At, Slot, Total
 
 

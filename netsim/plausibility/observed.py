@@ -4,12 +4,22 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from netsim.engines.compiled.passes.factors import off_side, products
-from netsim.equations.tree import ONE, Call, Expr, Name, Num, Param, evaluate, operands, substitute
-from netsim.explaining.flow import Change, Channel
+from netsim.language.equations.tree import (
+    ONE,
+    Call,
+    Expr,
+    Name,
+    Num,
+    Param,
+    evaluate,
+    operands,
+    substitute,
+)
+from netsim.model.dependencies import Change, Channel
 from netsim.model.terms import Past, Slot, Total, Var, opposite
 from netsim.plausibility.anatomy import Anatomy
 from netsim.plausibility.findings import Finding
+from netsim.program.passes.factors import bold_products, off_side
 from netsim.results import Result
 from netsim.results.films import Film, read_film
 
@@ -29,7 +39,7 @@ def run_findings(anatomy: Anatomy, result: Result) -> Iterator[Finding]:
 
 def _strengths(channel: Channel) -> list[Slot]:
     """The weights that scale the signal, unlike the centre of a tuning curve."""
-    return [it.own for it in products(channel.term) if isinstance(it.own, Slot)]
+    return [it.own for it in bold_products(channel.term) if isinstance(it.own, Slot)]
 
 
 def _dales_law(anatomy: Anatomy, result: Result) -> Iterator[Finding]:
@@ -59,7 +69,7 @@ def _dales_law(anatomy: Anatomy, result: Result) -> Iterator[Finding]:
 def _sent(anatomy: Anatomy, channel: Channel, seen: dict[Var, np.ndarray]) -> np.ndarray | None:
     """What the sender puts on the channel, as (moment, neuron), if the run kept enough."""
     values = anatomy.network.definitions.values
-    parts = [it.side(opposite(channel.side)) for it in products(channel.term)]
+    parts = [it.side(opposite(channel.side)) for it in bold_products(channel.term)]
     if len(parts := [it for it in parts if it is not ONE]) != 1:
         return None
     signal = off_side(parts[0])
@@ -164,5 +174,5 @@ def _shrinks(change: Change) -> bool:
         rescales = any(change.slot in it.nodes for it in change.value.find(Total))
         return rescales or (typical(change.value) < 1) == (change.operator == "*=")
     sign = -1 if change.operator == "-=" else 1
-    parts = products(change.value)
+    parts = bold_products(change.value)
     return any(it.own is change.slot and sign * typical(it.scalar) < 0 for it in parts)

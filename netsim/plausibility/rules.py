@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from netsim.equations.tree import Expr, operands
-from netsim.explaining.flow import Change, Channel, read_at
+from netsim.language.equations.tree import Expr, operands
+from netsim.model.dependencies import Change, Channel, read_at
 from netsim.model.terms import At, Slot, Total, is_per_sample
 from netsim.plausibility.anatomy import Anatomy
 from netsim.plausibility.findings import Finding

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from netsim.equations.tree import Call, Expr, operands
-from netsim.explaining.flow import Channel
+from netsim.language.equations.tree import Call, Expr, operands
+from netsim.model.dependencies import Channel
+from netsim.model.evaluator import Snapshot
 from netsim.model.network import Network
-from netsim.model.snapshot import Snapshot
 from netsim.model.terms import At, Index, Reduction, Slot, Total, is_per_sample
 from netsim.plausibility.anatomy import Anatomy
 from netsim.plausibility.findings import Finding

@@ -3,15 +3,25 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from netsim.equations.functions import COMPARISONS
-from netsim.equations.tree import Call, Expr, Random, is_call, rewrite
 from netsim.errors import SpecError
+from netsim.language.equations.functions import COMPARISONS
+from netsim.language.equations.tree import Call, Expr, Random, is_call, rewrite
 from netsim.model.definitions import rebind
 from netsim.model.network import Network
-from netsim.model.parts import Handler, Line
+from netsim.model.parts import Line, Lines
 from netsim.model.stages import Values
 from netsim.model.statements import new_value
-from netsim.model.terms import At, Average, Kept, Reduction, Slot, is_per_sample, on_side
+from netsim.model.terms import (
+    At,
+    Average,
+    Kept,
+    Reduction,
+    Slot,
+    Total,
+    bare_operands,
+    is_per_sample,
+    on_side,
+)
 from netsim.program.ops import Assign, assign
 
 
@@ -40,7 +50,7 @@ class Context:
     def may_change(self, slot: Slot) -> bool:
         return slot not in self.clamped and (self.learn or not self.is_learned(slot))
 
-    def live_lines(self, handler: Handler) -> list[Line]:
+    def live_lines(self, handler: Lines) -> list[Line]:
         kept = (line for line in handler if self.may_change(line.slot))
         return [replace(line, value=self.bound(line.value)) for line in kept]
 
@@ -49,15 +59,22 @@ class Context:
         mixes = self.batched and not slot.per_sample and is_per_sample(value)
         return Average(value, slot.owner) if mixes else value
 
-    def assignments(self, handler: Handler) -> list[Assign]:
+    def assignments(self, handler: Lines) -> list[Assign]:
         ops = []
         for line in self.live_lines(handler):
             value = self.for_target(line.slot, line.value)
-            reads_itself = line.operator == "=" and line.slot in line.value.nodes
+            reads_itself = line.operator == "=" and _reads_closely(line.value, line.slot)
             if value is not line.value and (reads_itself or line.operator in ("*=", "/=")):
                 raise ambiguous_in_batch(line)
             ops.append(assign(line.slot, new_value(replace(line, value=value))))
         return ops
+
+
+def _reads_closely(value: Expr, slot: Slot) -> bool:
+    """Itself, or through one sum. Further off, it has only shaped another group's activity."""
+    near = bare_operands(value)
+    sums = (node for node in near if isinstance(node, Total | Reduction))
+    return slot in near or any(slot in bare_operands(total.term) for total in sums)
 
 
 def _tie_exactly(node: Expr) -> Expr:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from netsim.equations.random import scramble
+from netsim.language.equations.random import scramble
 
 # Places in the array of counters.
 STEP = 0  # t / dt

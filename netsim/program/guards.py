@@ -7,9 +7,20 @@ once the rate is too high. A network that can have neither fault gets no guard.
 from collections.abc import Iterator
 from dataclasses import replace
 
-from netsim.equations.functions import COMPARISONS
-from netsim.equations.linear import linear_form
-from netsim.equations.tree import ONE, ZERO, Call, Expr, Num, Param, Random, add_all, call, operands
+from netsim.language.equations.functions import COMPARISONS
+from netsim.language.equations.linear import linear_form
+from netsim.language.equations.tree import (
+    ONE,
+    ZERO,
+    Call,
+    Expr,
+    Num,
+    Param,
+    Random,
+    add_all,
+    call,
+    operands,
+)
 from netsim.model.network import Network
 from netsim.model.parts import Line
 from netsim.model.terms import At, Kept, Past, Reduction, Slot, Var, Wrapper, is_per_sample

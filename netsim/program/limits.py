@@ -1,24 +1,19 @@
 """The size at which each variable has blown up."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 import numpy as np
 
-from netsim.equations.tree import Call, Expr, Num, Param
+from netsim.language.equations.tree import Call, Expr, Num, Param
 from netsim.model import stages
 from netsim.model.network import Network
-from netsim.model.parts import Line, Part
 from netsim.model.statements import new_value
 from netsim.model.terms import At, Slot
 
 # No quantity in SI units comes near this, and single precision still holds it.
 BLOW_UP = 1e30
 _KEEPS_INFINITY = ("neg", "+", "-", "*")
-
-
-def statements_of(part: Part) -> Iterator[Line]:
-    return (line for handler in part.handlers() for line in handler)
 
 
 def limits(network: Network) -> dict[Slot, float]:
@@ -38,7 +33,7 @@ def _markers(network: Network) -> set[Slot]:
     given: list[tuple[Slot, Expr]] = list(network.definitions.held.items())
     markers: set[Slot] = set()
     for part in network.parts.values():
-        given += [(line.slot, new_value(line)) for line in statements_of(part)]
+        given += [(line.slot, new_value(line)) for line in part.lines()]
         for slot, start in part.initial.items():
             if isinstance(start, Expr):
                 given.append((slot, start))

@@ -3,20 +3,20 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from netsim.equations.tree import ZERO, Expr, Num, Param, call
+from netsim.language.equations.tree import ZERO, Expr, Num, Param, call
 from netsim.model import stages
 from netsim.model.network import Network
-from netsim.model.parts import Handler
+from netsim.model.parts import Lines
 from netsim.model.stages import Stage
 from netsim.model.terms import TIME, Kept, Past, Slot, Var
 from netsim.program import ops
-from netsim.program.advancing import advance
 from netsim.program.context import Context
 from netsim.program.guards import Guards
+from netsim.program.integration import advance
 from netsim.program.limits import limits
 from netsim.program.ops import Block, Op, Program, Repeat, Together, When, assign
-from netsim.program.presenting import Presentation
-from netsim.program.spiking import recover, spike
+from netsim.program.presentation import Presentation
+from netsim.program.spikes import recover, spike
 
 CHECK_EVERY = 32
 # In shorter trials little can run away, and keeping the peaks would take a share of the time.
@@ -35,12 +35,11 @@ def peak_slot(slot: Slot) -> Slot:
 
 def delay_lines(network: Network) -> list[Past]:
     parts = network.parts.values()
-    handlers = [it for part in parts for it in (*part.events.values(), part.every_step)]
     exprs = [
         *network.definitions.values.values(),
         *network.definitions.held.values(),
         *(slope for part in parts for slope in part.slopes.values()),
-        *(line.value for handler in handlers for line in handler),
+        *(line.value for part in parts for line in part.lines()),
     ]
     return list(dict.fromkeys(line for expr in exprs for line in expr.find(Past)))
 
@@ -117,8 +116,8 @@ class _Lowering:
                 self.pending.append(ops.CountMoving())
                 self.elapsed += step.steps
 
-    def _handlers(self, event: str) -> list[Handler]:
-        return [part.events.get(event, ()) for part in self.network.parts.values()]
+    def _handlers(self, event: str) -> list[Lines]:
+        return [part.on(event) for part in self.network.parts.values()]
 
     def _learns(self, step: stages.Step) -> bool:
         handlers = self._handlers(step.event) if isinstance(step, stages.Emit) else []
@@ -126,7 +125,7 @@ class _Lowering:
         return self.context.learn and any(map(self.context.is_learned, slots))
 
     @staticmethod
-    def _emit(context: Context, handlers: list[Handler]) -> Together:
+    def _emit(context: Context, handlers: list[Lines]) -> Together:
         # Synapses come first, so they see the groups unchanged; groups see synapses only as sums.
         return Together(tuple(op for handler in handlers for op in context.assignments(handler)))
 
@@ -162,7 +161,9 @@ class _Lowering:
 
     def _catch_up(self, context: Context) -> Op:
         """Event-driven variables must reach the present while the same parameters still hold."""
-        return self._emit(context, [part.catch_up for part in self.network.synapses.values()])
+        return self._emit(
+            context, [part.lines("catch_up") for part in self.network.synapses.values()]
+        )
 
     def _hold(self) -> list[Op]:
         """Fill the (constant over dt) subexpressions, each after those that it reads."""
@@ -235,7 +236,7 @@ class _Lowering:
     def _run(self, context: Context, steps: int) -> Repeat:
         moving = [
             *self._opening(context),
-            self._emit(context, [part.every_step for part in self.network.parts.values()]),
+            self._emit(context, [part.lines("every_step") for part in self.network.parts.values()]),
             *recover(context),
             *advance(context, settling=False),
         ]

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
-from netsim.equations.tree import Expr, Random
-from netsim.model.parts import Handler
+from netsim.language.equations.tree import Expr, Random
+from netsim.model.parts import Lines
 from netsim.model.stages import Probe, Stage
 from netsim.model.statements import new_value
 from netsim.model.terms import MOVING, SAMPLE, TIME, UPDATES, Past, Side, Slot
@@ -165,7 +165,7 @@ class Triggered(Op):
     """Lines that run only for the elements that a spike concerns."""
 
     owner: str
-    lines: Handler
+    lines: Lines
 
     @property
     def values(self) -> tuple[Expr, ...]:

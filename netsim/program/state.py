@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from netsim.equations.tree import Expr, Num, Param
+from netsim.language.equations.tree import Expr, Num, Param
 from netsim.model.definitions import rebind
+from netsim.model.evaluator import Snapshot
 from netsim.model.instance import Instance
 from netsim.model.memory import require_memory
 from netsim.model.parts import Variable
-from netsim.model.snapshot import Snapshot
 from netsim.model.terms import SAMPLE, TIME, UPDATES, Past, Slot
 from netsim.program import counters
 from netsim.program.lowering import delay_lines, start_slot
@@ -21,7 +21,7 @@ def spike_depths(instance: Instance) -> dict[str, int]:
     network = instance.network
     depths = {name: 1 for name, group in network.groups.items() if group.spikes}
     for name, synapses in network.synapses.items():
-        if "pre" in synapses.pathways:
+        if synapses.lines("on_pre"):
             longest = int(np.max(instance.delay(name), initial=0))
             depths[synapses.source] = max(depths[synapses.source], longest + 1)
     return depths

@@ -9,10 +9,10 @@ from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 
-from netsim.explaining import Explanation, wording
-from netsim.explaining.document import Block, Bullets, Heading, Paragraph, Table, element, to_html
-from netsim.explaining.protocol_words import protocol_section
-from netsim.explaining.subjects import network_of
+from netsim.explanation import Explanation, sections
+from netsim.explanation.document import Block, Bullets, Heading, Paragraph, Table, element, to_html
+from netsim.explanation.protocol import protocol_section
+from netsim.explanation.subjects import network_of
 from netsim.figures import save_figures
 from netsim.model.network import Network
 from netsim.plausibility import audit_of
@@ -46,8 +46,8 @@ def report_html(
     """
     paths = PrivatePaths(result.spec)
     network = _shareable(result, network, paths)
-    sections = dict(_sections(result, Explanation(network), figures, paths))
-    links = "".join(f'<a href="#{it.lower()}">{it}</a>' for it in sections)
+    written = dict(_sections(result, Explanation(network), figures, paths))
+    links = "".join(f'<a href="#{it.lower()}">{it}</a>' for it in written)
     script, style = (
         files(__package__).joinpath(it).read_text("utf-8") for it in ("report.js", "report.css")
     )
@@ -62,9 +62,9 @@ def report_html(
             '<meta name="viewport" content="width=device-width, initial-scale=1">',
             f'<link rel="icon" href="data:,">{element("title", network.title)}',
             f"<style>{style}</style></head><body><nav>{links}</nav><main>",
-            f"<header>{to_html([*wording.introduction(network), Paragraph(run)])}</header>",
+            f"<header>{to_html([*sections.introduction(network), Paragraph(run)])}</header>",
             _notes(result, paths),
-            *(f'<section id="{name.lower()}">{it}</section>' for name, it in sections.items()),
+            *(f'<section id="{name.lower()}">{it}</section>' for name, it in written.items()),
             f"</main><script>{script}</script></body></html>\n",
         ]
     )
@@ -91,11 +91,11 @@ def _sections(
     pictures = "".join(_figures(result, figures))  # First, as a fault in drawing adds a note.
     measures = _joined([Heading(2, "Results"), *_measure_table(result, paths)])
     yield "Results", f'{measures}<div class="figures">{pictures}</div>'
-    yield "Circuit", _joined(wording.circuit_section(network, circuit))
+    yield "Circuit", _joined(sections.circuit_section(network, circuit))
     yield "Learning", slider(result, explanation, "learning")
     yield "Trial", slider(result, explanation, "trial")
-    yield "Equations", _joined(wording.equations_section(network, circuit))
-    yield "Parameters", _joined(wording.parameters_section(network))
+    yield "Equations", _joined(sections.equations_section(network, circuit))
+    yield "Parameters", _joined(sections.parameters_section(network))
     yield "Protocol", _joined(protocol_section(explanation.flow))
     audit = audit_of(network, result)
     yield "Audit", _joined([Heading(2, "Could a brain do this?"), *audit.blocks()])

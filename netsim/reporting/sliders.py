@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from netsim.equations.quantities import show_seconds
-from netsim.explaining import Explanation
-from netsim.explaining.document import element
+from netsim.explanation import Explanation
+from netsim.explanation.document import element
+from netsim.language.equations.quantities import show_seconds
 from netsim.results import Result
 from netsim.results.films import Kind, Moment, Track, read_film
 from netsim.results.units import readable

@@ -10,8 +10,8 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from netsim.errors import Place
+from netsim.language.spec.data import PATH_KEYS
 from netsim.results.spec_text import data_paths, paths_in, read_saved
-from netsim.spec.data import PATH_KEYS
 
 FOLDER = "(a folder)"
 _PROSE_KEYS = ("title", "about", "source")

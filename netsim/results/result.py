@@ -8,11 +8,12 @@ from typing import Any, Self
 import numpy as np
 import xarray as xr
 
+from netsim import views
 from netsim.errors import suggest
+from netsim.language.spec.outputs import FigureSpec
 from netsim.results.private_paths import PrivatePaths
 from netsim.results.summary import summarise
 from netsim.results.variables import UnknownNameError, Variables
-from netsim.spec.outputs import FigureSpec
 
 RECORDINGS = ("trace", "final", "end")
 
@@ -69,7 +70,7 @@ class Result:
 
     def save(self, folder: str | Path) -> Path:
         """Write `results.nc` and `spec.yaml` into a folder that holds no result yet."""
-        from netsim.results.writing import save
+        from netsim.results.writer import save
 
         return save(self, Path(folder))
 
@@ -110,13 +111,13 @@ class Result:
         return summarise(heading, measures, notes)
 
     def _repr_html_(self) -> str:
-        from netsim.notebook import result_html
-
-        return result_html(replace(self, title=PrivatePaths(self.spec).note(self.title)))
+        return views.as_html(
+            "result", replace(self, title=PrivatePaths(self.spec).note(self.title))
+        )
 
 
 def open_result(folder: str | Path) -> Result:
     """Open a saved result. Its arrays are read from the disk when they are used."""
-    from netsim.results.reading import read
+    from netsim.results.reader import read
 
     return read(Path(folder))

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from netsim.errors import Place, SpecError
-from netsim.spec.data import PATH_KEYS
-from netsim.spec.document import Entry, read_mapping, read_text
+from netsim.language.spec.data import PATH_KEYS
+from netsim.language.spec.document import Entry, read_mapping, read_text
 
 _TEXT_OR_INFINITY = re.compile(r'("(?:[^"\\]|\\.)*")|\.inf')
 

@@ -13,7 +13,7 @@ from PIL import Image
 import netsim
 from netsim.catalogue import shipped
 from netsim.cli import main
-from netsim.spec.document import read_file
+from netsim.language.spec.document import read_file
 
 
 @pytest.fixture(autouse=True)

@@ -1,10 +1,10 @@
 import numpy as np
 
 from netsim.data import open_dataset
-from netsim.equations.quantities import read_quantity
 from netsim.errors import Place
-from netsim.spec.base import Places
-from netsim.spec.data import DataSpec
+from netsim.language.equations.quantities import read_quantity
+from netsim.language.spec.base import Places
+from netsim.language.spec.data import DataSpec
 
 
 def opened(spec, override=None, preparation=None, **parameters):

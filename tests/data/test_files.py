@@ -14,8 +14,8 @@ from scipy.io import savemat, wavfile
 from netsim.data import open_dataset, resolved_spec
 from netsim.data.readers import bundled
 from netsim.errors import Place, SpecError
-from netsim.spec.base import Places
-from netsim.spec.data import DataSpec
+from netsim.language.spec.base import Places
+from netsim.language.spec.data import DataSpec
 from tests.data.helper import everything, opened
 
 PIXELS = np.random.default_rng(1).integers(0, 256, (12, 5, 5), np.uint8)

@@ -7,9 +7,9 @@ import xarray as xr
 from numpy.testing import assert_allclose
 
 import netsim
-from netsim.equations.brian import brian2
-from netsim.equations.foreign_units import in_si
 from netsim.errors import Place, SpecError
+from netsim.language.equations.brian import brian2
+from netsim.language.equations.foreign_units import in_si
 from tests.data.helper import everything, opened
 
 b2, registry = brian2(), pint.UnitRegistry(system="cgs")

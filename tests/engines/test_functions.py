@@ -6,7 +6,7 @@ import pytest
 
 import netsim
 from netsim.engines.compiled.native import machine_code
-from netsim.equations.functions import ARITY, NUMPY, REDUCTIONS
+from netsim.language.equations.functions import ARITY, NUMPY, REDUCTIONS
 from tests.language.helper import cell, run
 
 UNARY = [

@@ -9,15 +9,15 @@ import pytest
 
 import netsim
 from netsim.engines import Tuning
-from netsim.engines.compiled import layout
-from netsim.engines.compiled.kernels import loops
-from netsim.engines.compiled.passes import dividing, fusing, packing, silence
-from netsim.engines.compiled.passes.pipeline import PASSES, schedule, simplify
+from netsim.engines.compiled.kernels import loops as loop_kernels
+from netsim.engines.compiled.schedule import loops, panels, shares
+from netsim.engines.compiled.schedule.pipeline import PASSES, schedule, simplify
 from netsim.model.instance import Instance
 from netsim.program.lowering import lower
-from netsim.running import pacing
-from netsim.running.api import complete
-from netsim.running.runner import Runner
+from netsim.program.passes import layout, silence
+from netsim.simulation import pace
+from netsim.simulation.runner import Runner
+from netsim.simulation.runs import complete
 from tests.engines.random_networks import random_network
 from tests.networks.agreement import assert_same_results
 
@@ -27,14 +27,14 @@ COUNT = int(os.environ.get("NETSIM_RANDOM_NETWORKS", 18))
 @pytest.fixture
 def eager(monkeypatch):
     """Makes the optimiser treat these small networks as it would large ones."""
-    monkeypatch.setattr(dividing, "MIN_THREADED_WORK", 1)
-    monkeypatch.setattr(dividing, "ROW_TILE_BYTES", 64)
-    monkeypatch.setattr(fusing, "MIN_BLAS_WORK", 1)
-    monkeypatch.setattr(fusing, "MIN_SKIPPING_WIDTH", 1)
-    monkeypatch.setattr(packing, "MIN_PACKED_ONCE", 1)
+    monkeypatch.setattr(shares, "MIN_THREADED_WORK", 1)
+    monkeypatch.setattr(shares, "ROW_TILE_BYTES", 64)
+    monkeypatch.setattr(loops, "MIN_BLAS_WORK", 1)
+    monkeypatch.setattr(loops, "MIN_SKIPPING_WIDTH", 1)
+    monkeypatch.setattr(panels, "MIN_PACKED_ONCE", 1)
     monkeypatch.setattr(silence, "MIN_SKIPPED", 1)
     monkeypatch.setattr(silence, "MIN_TURNED_STEPS", 1)
-    monkeypatch.setattr(loops, "MIN_UNROLLED", 1)
+    monkeypatch.setattr(loop_kernels, "MIN_UNROLLED", 1)
 
 
 def compiled(network, threads=3, without=()):
@@ -83,7 +83,7 @@ def test_the_plain_program_gives_the_same(seed):
 def test_cutting_trials_into_chunks_changes_nothing(seed, eager, monkeypatch):
     network = netsim.load(random_network(seed))
     whole = compiled(network)
-    monkeypatch.setattr(pacing, "CHUNK_SECONDS", 3e-6)
+    monkeypatch.setattr(pace, "CHUNK_SECONDS", 3e-6)
     assert_same_results(compiled(network), whole, within=1e-12)
 
 

@@ -5,8 +5,8 @@ import pytest
 
 import netsim
 from netsim.engines import Tuning
-from netsim.engines.compiled.passes import dividing
 from netsim.engines.compiled.plan import describe_plan
+from netsim.engines.compiled.schedule import shares
 from netsim.errors import DivergedError
 from netsim.model.instance import Instance
 
@@ -140,7 +140,7 @@ def test_threads_that_share_a_spiking_group_give_the_same_spikes(handlers, monke
         "protocol": {"go": {"trial": [{"run": "40 ms"}], "record": {"spikes": ["a"]}}},
     }
     reference = netsim.run(spec, engine="brian2")
-    monkeypatch.setattr(dividing, "MIN_THREADED_WORK", 1)
+    monkeypatch.setattr(shares, "MIN_THREADED_WORK", 1)
     found = netsim.run(spec, threads=3)
     assert found["go"].spikes["a"].sizes["spike"] > 300
     assert found["go"].spikes["a"].equals(reference["go"].spikes["a"])

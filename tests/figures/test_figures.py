@@ -4,10 +4,10 @@ import pytest
 from pydantic import ValidationError
 from scipy.io import wavfile
 
-from netsim.analysis import check_outputs
 from netsim.errors import SpecError
 from netsim.figures import draw, save_figures
-from netsim.spec.outputs import FigureSpec
+from netsim.language.spec.outputs import FigureSpec
+from netsim.results.measures import check_outputs
 from tests.results import example
 from tests.results.example import ANSWERS, VOLTS, WEIGHTS
 

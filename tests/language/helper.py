@@ -2,7 +2,7 @@
 
 import netsim
 from netsim.errors import Place
-from netsim.spec.document import read_text
+from netsim.language.spec.document import read_text
 
 
 def cell(equations, run="1 ms", size=1, **keys):

@@ -9,7 +9,7 @@ from scipy.linalg import expm
 from scipy.special import exprel
 
 import netsim
-from netsim.equations.propagator import propagator
+from netsim.language.equations.propagator import propagator
 from tests.language.helper import cell, run
 
 

@@ -211,3 +211,17 @@ def test_single_precision_has_a_winner_and_goes_on_counting(engine):
     }
     spec = cell(equations, "5 ms", size=3, precision="single", **counting)
     assert (run(spec, engine).state["a.wins"] - 2**24).values.tolist() == [0, 0, 50]
+
+
+@pytest.mark.parametrize("own", ["sum(b)", "around"])
+def test_a_batch_line_cannot_read_its_own_target_through_a_sum(own):
+    spec = f"""
+        groups:
+          G:
+            size: 2
+            equations: ["b : 1 (learned)", "around : 1"]
+            events: {{learn: b = {own} * sample}}
+        synapses: {{S: {{from: G, to: G, equations: "around_post = b_pre : 1 (summed)"}}}}
+        protocol: {{go: {{trials: 4, batch: 4, trial: [emit: learn]}}}}"""
+    with pytest.raises(netsim.SpecError, match="batch"):
+        run(spec)

@@ -8,8 +8,8 @@ import pytest
 
 import netsim
 from netsim.catalogue import shipped
-from netsim.spec.document import read_file
-from netsim.spec.publishing import json_schema
+from netsim.language.spec.document import read_file
+from netsim.language.spec.json_schema import json_schema
 from tests.language.helper import run
 
 BASE = """\

@@ -5,11 +5,11 @@ import pytest
 import netsim
 from netsim.catalogue import shipped
 from netsim.cli import main
+from netsim.language.spec.document import read_mapping
+from netsim.language.spec.loader import load_spec
+from netsim.language.spec.reuse import merged
 from netsim.model.network import build_network
 from netsim.model.unused import unused_notes
-from netsim.spec.document import read_mapping
-from netsim.spec.loading import load_spec
-from netsim.spec.reuse import merged
 from tests.language.helper import parsed, run
 
 BASE = """

@@ -3,7 +3,7 @@
 import pytest
 
 import netsim
-from netsim.equations.brian import brian2
+from netsim.language.equations.brian import brian2
 from tests.language.helper import cell, run
 
 

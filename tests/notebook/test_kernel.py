@@ -7,7 +7,7 @@ CELL = f"""
 import sys, time
 sys.modules["ipywidgets"] = None
 import netsim
-from netsim.running.runner import Runner
+from netsim.simulation.runner import Runner
 
 netsim.sweep
 advance, pauses = Runner.advance, [1.1]
@@ -19,6 +19,6 @@ netsim.run({leaky()!r})
 def test_bars_and_results_need_no_ipywidgets(tmp_path):
     outputs = outputs_of(new_notebook(cells=[new_code_cell(CELL)]), tmp_path)
     text = streamed(outputs, "stderr") + streamed(outputs, "stdout")
-    assert "gone," in text
+    assert " gone" in text
     assert "Warning" not in text
     assert "<img" in outputs[-1].data["text/html"]

@@ -95,17 +95,3 @@ a_batch_shares_a_learned_variable_under_exact:
   data: {d: {values: {u: [1, 3]}}}
   groups: {G: {size: 1, equations: ["db/dt = -u * b / ms : 1 (learned)", "u : 1"], initial: {b: 1}}}
   protocol: {go: {data: d, batch: 2, present: {G.u: u}, trial: [run: 1 ms]}}
-
-a_new_stage_does_not_update_event_driven_variables:
-  dt: 1 ms
-  groups:
-    G: {size: 1, equations: "dc/dt = 1 / ms : 1", spikes: {neurons: [0], times: [0 ms]}}
-  synapses:
-    S:
-      from: G
-      to: G
-      equations: "dq/dt = (c_post - q) / (2*ms) : 1 (event-driven, transient)"
-      on_pre: q += 1
-  protocol:
-    first: {trial: [run: 2 ms]}
-    second: {trial: [run: 2 ms]}

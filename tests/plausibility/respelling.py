@@ -3,9 +3,9 @@
 import itertools
 import re
 
-from netsim.equations.brian import unit_name
+from netsim.language.equations.brian import unit_name
 from netsim.model.declarations import stage_specs
-from netsim.running.resolving import resolved_mapping
+from netsim.model.spec_text import resolved_mapping
 
 NAME = r"(?<![\w.])[A-Za-z]\w*"
 

@@ -8,8 +8,8 @@ from ruamel.yaml import YAML
 
 import netsim
 from netsim.catalogue import shipped
+from netsim.language.spec.loader import load_spec
 from netsim.model.network import build_network
-from netsim.spec.loading import load_spec
 from tests.plausibility.respelling import renamed, with_subexpressions
 
 EXPECTED = YAML(typ="safe").load(Path(__file__).with_name("shipped.yaml"))

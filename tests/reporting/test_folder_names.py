@@ -7,10 +7,10 @@ from PIL import Image
 
 import netsim
 from netsim.errors import Place
+from netsim.model import spec_text
 from netsim.reporting import report_html
 from netsim.results.private_paths import PrivatePaths, without_folders
 from netsim.results.spec_text import read_saved
-from netsim.running import resolving
 
 
 @pytest.mark.parametrize(
@@ -74,6 +74,6 @@ def test_no_route_names_a_folder(tmp_path):
 
 
 def test_a_spec_with_big_arrays_is_read_back_with_any_text_and_infinity(monkeypatch):
-    monkeypatch.setattr(resolving, "MAX_PRETTY_CHARACTERS", 0)
+    monkeypatch.setattr(spec_text, "MAX_PRETTY_CHARACTERS", 0)
     whole = {"title": 'größe .inf \\U0000004f "😀"', "values": [np.inf, -np.inf, 1.5]}
-    assert read_saved(resolving.as_yaml(whole), Place()).plain() == whole
+    assert read_saved(spec_text.as_yaml(whole), Place()).plain() == whole

@@ -5,7 +5,7 @@ import pytest
 
 import netsim
 from netsim.results.films import read_film
-from netsim.running.snapshots import Snapshots
+from netsim.simulation.snapshots.recorder import Snapshots
 from tests.reporting.example import fields
 
 SETTLING = [{"settle": {"within": 1e-3, "max": "200 ms"}}, {"emit": "learn"}]

@@ -5,9 +5,16 @@ from dataclasses import replace
 import numpy as np
 import xarray as xr
 
-from netsim.analysis import AxisOutline, FieldOutline, Outline, StageOutline, Unsaved, measure
+from netsim.language.spec.outputs import FigureSpec, MeasureSpec
 from netsim.results import Result, StageResult, Variables
-from netsim.spec.outputs import FigureSpec, MeasureSpec
+from netsim.results.measures import (
+    AxisOutline,
+    FieldOutline,
+    Outline,
+    StageOutline,
+    Unsaved,
+    measure,
+)
 
 ORDER = np.array([2, 0, 3, 1, 5, 4])
 LABELS = np.array([0, 1, 2, 0, 1, 2])

@@ -6,8 +6,8 @@ import xarray as xr
 
 import netsim
 from netsim.errors import SpecError
-from netsim.results import Variables, open_result, writing
-from netsim.results.reading import require_intact
+from netsim.results import Variables, open_result, writer
+from netsim.results.reader import require_intact
 from tests.results import example
 from tests.results.test_results import everything, full_result
 
@@ -53,7 +53,7 @@ def test_a_file_of_any_other_length_is_refused(sound, tmp_path):
 
 def test_just_the_reads_that_touch_a_wiped_chunk_are_refused(tmp_path, monkeypatch):
     """HDF5's own checksum takes a chunk of zeros for a sound one."""
-    monkeypatch.setattr(writing, "CHUNK_VALUES", 4)
+    monkeypatch.setattr(writer, "CHUNK_VALUES", 4)
     values = np.random.default_rng(1).random((5, 10))
     result = example.result()
     result.state = Variables({"W.w": xr.DataArray(values, dims=["target", "source"])})

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import netsim
-from netsim.equations.functions import ARITY
+from netsim.explanation.sizes import describe
+from netsim.language.equations.functions import ARITY
 from netsim.model.instance import Instance
-from netsim.running.summary import describe
 from tests.language.helper import cell, parsed
 
 EXAMPLES = int(os.environ.get("NETSIM_FUZZ", 300))

@@ -113,9 +113,9 @@ def test_text_is_refused_before_anything_evaluates_it(text, key, tmp_path, monke
 
 
 def test_no_name_reaches_generated_code(monkeypatch):
-    sources, compile_kernel = [], kernel.compile_kernel
+    sources, compiled = [], kernel._compiled
     monkeypatch.setattr(
-        kernel, "compile_kernel", lambda *it: sources.append(it[0]) or compile_kernel(*it)
+        kernel, "_compiled", lambda *given: sources.append(str(given[0])) or compiled(*given)
     )
     spec = cell(
         "dzebra/dt = -zebra * okapi / ms : 1", parameters={"okapi": 3}, initial={"zebra": 1}

@@ -3,7 +3,7 @@
 import numpy as np
 
 import netsim
-from netsim.equations.brian import brian2
+from netsim.language.equations.brian import brian2
 
 ENGINES = ("compiled", "brian2")
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from netsim.equations.brian import brian2
+from netsim.language.equations.brian import brian2
 from tests.spikes.helper import assert_same_as_script, one_run
 
 b2 = brian2()

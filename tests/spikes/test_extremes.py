@@ -7,14 +7,14 @@ import pytest
 
 import netsim
 from netsim.model.instance import Instance
-from netsim.running import pacing
+from netsim.simulation import pace
 from tests.networks.agreement import assert_same_results
 from tests.spikes.helper import one_run, spike_list
 
 
 @pytest.mark.parametrize(("engine", "steps"), [("compiled", 3000), ("brian2", 60)])
 def test_no_spike_is_dropped_when_all_fire_at_every_step(engine, steps, monkeypatch):
-    monkeypatch.setattr(pacing, "SPIKE_BUFFER_BYTES", 16 * 131 * steps // 7)
+    monkeypatch.setattr(pace, "SPIKE_BUFFER_BYTES", 16 * 131 * steps // 7)
     cells = {"size": 131, "equations": "heard : 1", "threshold": "True"}
     loop = {"from": "cells", "to": "cells", "on_pre": "heard_post += 1", "delay": "(i % 5) * dt"}
     result = netsim.run(one_run(f"{steps} * dt", {"cells": cells}, {"S": loop}), engine=engine)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import netsim
-from netsim.running import pacing
+from netsim.simulation import pace
 from tests.networks.agreement import assert_engines_agree, assert_same_results
 from tests.spikes.helper import one_run, spike_counts, spike_list
 
@@ -162,7 +162,7 @@ def test_given_spikes_come_again_in_each_trial(engine):
 
 def test_cutting_a_run_into_single_steps_changes_nothing(engine, monkeypatch):
     whole = netsim.run(rate_coded(3, 5, learn=True), engine=engine)
-    monkeypatch.setattr(pacing, "CHUNK_SECONDS", 1e-12)
+    monkeypatch.setattr(pace, "CHUNK_SECONDS", 1e-12)
     assert_same_results(netsim.run(rate_coded(3, 5, learn=True), engine=engine), whole, 0)
 
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from netsim.data.entry import Entry, listed
 from netsim.data.source import PARTS, Array, Source, join_parts, split_name
-from netsim.equations.foreign_units import in_si
+from netsim.language.equations.foreign_units import in_si
 
 IDX_NAME = re.compile(r"([-._]idx\d?([-._]\w+)??|[-._]ubyte)(\.gz)?$", re.IGNORECASE)
 _IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}

@@ -8,7 +8,7 @@ import numpy as np
 from netsim.data.entry import Entry
 from netsim.data.readers.pictures import read_pictures
 from netsim.data.source import Array, Source
-from netsim.spec.data import DataSpec
+from netsim.language.spec.data import DataSpec
 
 BUNDLED_PICTURES = ("photos", "digits", "faces", "portraits")
 _PHOTOS = (

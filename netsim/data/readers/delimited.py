@@ -19,7 +19,7 @@ from netsim.data.readers.headers import HEAD_ROWS, Header, find_header
 from netsim.data.readers.tables import check_cells, check_size, from_columns
 from netsim.data.roles import may_be_classes
 from netsim.data.source import Source
-from netsim.spec.data import DataSpec
+from netsim.language.spec.data import DataSpec
 
 # Other spellings send a table down the slower path.
 _USUAL_GAPS = ("", "NA", "NaN", "nan", "?")

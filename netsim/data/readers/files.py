@@ -14,8 +14,8 @@ from netsim.data.entry import Entry, listed
 from netsim.data.readers import arrays, delimited, matlab, pictures, sounds, workbooks
 from netsim.data.source import PARTS, Source, join_parts, part_named, split_name
 from netsim.errors import NetsimError, Place, SpecError, suggest
-from netsim.spec.base import Places
-from netsim.spec.data import DataSpec
+from netsim.language.spec.base import Places
+from netsim.language.spec.data import DataSpec
 
 MAX_FILES = 500_000
 _ARRAY_READERS = {

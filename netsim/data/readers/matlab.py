@@ -13,7 +13,7 @@ from netsim.data.entry import Entry, listed
 from netsim.data.readers.arrays import read_npz
 from netsim.data.roles import LABEL_NAMES, names_used
 from netsim.data.source import split_name
-from netsim.spec.data import DataSpec
+from netsim.language.spec.data import DataSpec
 
 _MATLAB_BYTES = {"int8": 1, "uint8": 1, "logical": 1, "int16": 2, "uint16": 2, "single": 4}
 _MATLAB_CONTAINERS = {"struct", "object", "function", "opaque", "sparse", "cell", "unknown"}

@@ -11,7 +11,7 @@ from netsim.data.entry import Entry, listed
 from netsim.data.readers.decoders import decoded
 from netsim.data.source import PARTS, Array, Source, part_named
 from netsim.errors import NetsimError
-from netsim.spec.data import DataSpec
+from netsim.language.spec.data import DataSpec
 
 PICTURE_SUFFIXES = frozenset(
     [

@@ -7,8 +7,8 @@ import numpy as np
 
 from netsim.data.entry import Entry
 from netsim.data.source import Array, Source
-from netsim.equations.foreign_units import in_si
-from netsim.equations.quantities import read_quantity
+from netsim.language.equations.foreign_units import in_si
+from netsim.language.equations.quantities import read_quantity
 
 _WORDS = re.compile(r"[^\W\d][\w -]*")
 

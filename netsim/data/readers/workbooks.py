@@ -13,7 +13,7 @@ from netsim.data.readers.headers import HEAD_ROWS, find_header
 from netsim.data.readers.tables import check_cells, check_size, from_columns
 from netsim.data.source import Source
 from netsim.errors import suggest
-from netsim.spec.data import DataSpec
+from netsim.language.spec.data import DataSpec
 
 
 def read_workbook(path: Path, spec: DataSpec, entry: Entry) -> Source:

@@ -15,16 +15,16 @@ import numpy as np
 
 from netsim.engines import Executor, Tuning
 from netsim.engines.brian2.objects import Objects, scratch_for
-from netsim.equations.brian import brian2
-from netsim.equations.functions import REDUCTIONS
-from netsim.equations.random import stream_key, uniform
-from netsim.equations.tree import Expr, Random, operands
+from netsim.language.equations.brian import brian2
+from netsim.language.equations.functions import REDUCTIONS
+from netsim.language.equations.random import stream_key, uniform
+from netsim.language.equations.tree import Expr, Random, operands
 from netsim.model.terms import MOVING, SAMPLE, TIME, Clock, CommonRandom, Past, Slot
 from netsim.program import counters as c
 from netsim.program import ops
-from netsim.program.flattening import flatten
 from netsim.program.ops import Op, Program, each_op
-from netsim.program.spiking import pooled
+from netsim.program.passes.scratch import flatten
+from netsim.program.spikes import pooled
 from netsim.program.workspace import Workspace
 
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from netsim.equations.brian import brian2
-from netsim.equations.functions import NUMPY
-from netsim.equations.printing import spell_call, spell_number
-from netsim.equations.tree import Call, Expr, Num, Param, Random, operands
+from netsim.engines.brian2.statements import spell_call, spell_number
 from netsim.errors import Place, UnsupportedError
+from netsim.language.equations.brian import brian2
+from netsim.language.equations.functions import NUMPY
+from netsim.language.equations.tree import Call, Expr, Num, Param, Random, operands
 from netsim.model.parts import Line
 from netsim.model.terms import SIDES, At, Clock, Index, Side, Slot
 from netsim.program import ops

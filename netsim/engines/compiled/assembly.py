@@ -5,16 +5,13 @@ from functools import singledispatchmethod
 
 import numpy as np
 
-from netsim.engines.compiled.kernels import context, control, matrices, moving
+from netsim.engines.compiled.kernels import context, control, matrices, transfers
 from netsim.engines.compiled.kernels.kernel import Node
 from netsim.engines.compiled.kernels.loops import LoopWriter
 from netsim.engines.compiled.kernels.panels import Panels
 from netsim.engines.compiled.kernels.reductions import write_rare_sum, write_reduction, write_watch
 from netsim.engines.compiled.kernels.spikes import SpikeWriter
-from netsim.engines.compiled.layout import Layout
-from netsim.engines.compiled.passes.dividing import ByRows, BySamples
-from netsim.engines.compiled.passes.folding import Chain
-from netsim.engines.compiled.passes.fusing import (
+from netsim.engines.compiled.schedule.loops import (
     Loop,
     MatrixChain,
     MatrixMean,
@@ -23,14 +20,17 @@ from netsim.engines.compiled.passes.fusing import (
     MatrixSum,
     needed_slots,
 )
-from netsim.engines.compiled.passes.spreading import SideBySide
+from netsim.engines.compiled.schedule.shares import ByRows, BySamples
+from netsim.engines.compiled.schedule.waves import SideBySide
 from netsim.engines.compiled.team import Team
-from netsim.equations.tree import Expr
+from netsim.language.equations.tree import Expr
 from netsim.model.memory import aligned_zeros
 from netsim.model.terms import Past, Side, Slot, opposite
 from netsim.program import counters as c
 from netsim.program import ops
 from netsim.program.ops import Op, Ops, Program
+from netsim.program.passes.folds import Chain
+from netsim.program.passes.layout import Layout
 from netsim.program.workspace import Workspace
 
 _ONCE = np.ones(1, np.int64)
@@ -111,7 +111,7 @@ class Assembler:
             for slot, size in sizes.items()
         }
         after = [
-            moving.gather(self._array(slot), sizes[slot], it, it.shape[1], op.threads)
+            transfers.gather(self._array(slot), sizes[slot], it, it.shape[1], op.threads)
             for slot, it in partial.items()
         ]
         self.partial, self._after_rows = partial, after
@@ -119,7 +119,7 @@ class Assembler:
         self.partial, self._after_rows = {}, None
         if op.tiles > 1:
             body = [control.row_tiles(self.joined(body), op.tiles)]
-        body[:0] = [moving.clear(it, sizes[slot], it.shape[1]) for slot, it in partial.items()]
+        body[:0] = [transfers.clear(it, sizes[slot], it.shape[1]) for slot, it in partial.items()]
         if op.threads > 1:
             body = [self.team.forked(self.joined(body), by_samples=False)]
         return body + after
@@ -224,7 +224,7 @@ class Assembler:
     @nodes.register
     def _begin(self, op: ops.Begin) -> list[Node]:
         rings = self.workspace.spikes.values() if op.reset else ()
-        emptied = (moving.fill(it, it.shape[0] * it.shape[1], it.shape[2], 0) for it in rings)
+        emptied = (transfers.fill(it, it.shape[0] * it.shape[1], it.shape[2], 0) for it in rings)
         return [control.begin(op.reset), *emptied]
 
     @nodes.register
@@ -235,7 +235,7 @@ class Assembler:
     def _load(self, op: ops.Load) -> list[Node]:
         field, target = self.workspace.buffers["field", op.field], self._array(op.target)
         timing = (op.first_step, op.frame_steps)
-        return [moving.load(target, target.shape[1], field, *field.shape[1:], *timing)]
+        return [transfers.load(target, target.shape[1], field, *field.shape[1:], *timing)]
 
     @nodes.register
     def _record(self, op: ops.Record) -> list[Node]:
@@ -243,60 +243,60 @@ class Assembler:
         elements = np.array([-1]) if probe.elements is None else probe.elements
         source = (self._array(op.value), self._stride(op.value), elements.astype(np.int64))
         pace = (probe.every_steps if probe.kind == "trace" else 0, probe.every_trials)
-        return [moving.record(buffer, *buffer.shape[1:], *source, *pace)]
+        return [transfers.record(buffer, *buffer.shape[1:], *source, *pace)]
 
     @nodes.register
     def _check(self, op: ops.Check) -> list[Node]:
         assert isinstance(op.value, Slot)
         values, number = self._array(op.value), self.workspace.checked[op.value]
         layout = (values, values.shape[1], self._stride(op.value))
-        return [moving.check(*layout, values.dtype.type(op.limit), number, self.workspace.fault)]
+        return [transfers.check(*layout, values.dtype.type(op.limit), number, self.workspace.fault)]
 
     @nodes.register
     def _remember(self, op: ops.Remember) -> list[Node]:
         ring, source = self.workspace.delay_lines[op.line], self._array(op.value)
         return [
-            moving.remember(ring, *ring.shape[1:], source, self._stride(op.value), op.throughout)
+            transfers.remember(ring, *ring.shape[1:], source, self._stride(op.value), op.throughout)
         ]
 
     @nodes.register
     def _recall(self, op: ops.Recall) -> list[Node]:
         assert isinstance(op.value, Past)
         ring = self.workspace.delay_lines[op.value]
-        return [moving.recall(ring, *ring.shape[1:], self._array(op.target))]
+        return [transfers.recall(ring, *ring.shape[1:], self._array(op.target))]
 
     @nodes.register
     def _inject(self, op: ops.Inject) -> list[Node]:
         group = self.workspace.network.groups[op.target.owner]
         assert group.given_spikes is not None
         given = np.ascontiguousarray(group.given_spikes)
-        return [moving.inject(self._array(op.target), group.size, given, len(given))]
+        return [transfers.inject(self._array(op.target), group.size, given, len(given))]
 
     @nodes.register
     def _fire(self, op: ops.Fire) -> list[Node]:
         flags, ring = self._array(op.value), self.workspace.spikes[op.owner]
         listed = (flags.shape[1], ring, ring.shape[1])
         shares = aligned_zeros((self.team.size, context.SIZE), np.int64)
-        finding = moving.fire(flags, *listed, shares)
+        finding = transfers.fire(flags, *listed, shares)
         log = self.workspace.buffers.get(("spikes", op.owner))
-        logging = [] if log is None else [moving.log_spikes(*listed, log, log[0].size)]
+        logging = [] if log is None else [transfers.log_spikes(*listed, log, log[0].size)]
         if self._after_rows is None:
             return [finding, *logging]
-        self._after_rows += [moving.join_spikes(*listed, shares, self.team.size), *logging]
+        self._after_rows += [transfers.join_spikes(*listed, shares, self.team.size), *logging]
         return [finding]
 
     @nodes.register
     def _stir(self, op: ops.Stir) -> list[Node]:
         flat, batch = self.workspace.settling.ravel(), self.layout.batch
         return [
-            moving.fill(flat, flat.size, 1, 0),
-            moving.fill(flat[c.MOVING :], batch, c.SETTLING, 1),
+            transfers.fill(flat, flat.size, 1, 0),
+            transfers.fill(flat[c.MOVING :], batch, c.SETTLING, 1),
         ]
 
     @nodes.register
     def _decide(self, op: ops.Decide) -> list[Node]:
-        return [moving.decide(self.workspace.settling, op.patience)]
+        return [transfers.decide(self.workspace.settling, op.patience)]
 
     @nodes.register
     def _count_moving(self, op: ops.CountMoving) -> list[Node]:
-        return [moving.count_moving(self.workspace.settling)]
+        return [transfers.count_moving(self.workspace.settling)]

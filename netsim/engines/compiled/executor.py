@@ -10,14 +10,14 @@ from netsim.engines import Executor, Tuning
 from netsim.engines.compiled.assembly import Assembler
 from netsim.engines.compiled.kernels import context, control
 from netsim.engines.compiled.kernels.kernel import Node
-from netsim.engines.compiled.layout import Layout
-from netsim.engines.compiled.passes.factors import bold_products
-from netsim.engines.compiled.passes.pipeline import schedule, simplify
+from netsim.engines.compiled.schedule.pipeline import schedule, simplify
 from netsim.engines.compiled.team import Team, call
-from netsim.equations.tree import Expr
+from netsim.language.equations.tree import Expr
 from netsim.model.terms import Slot, is_per_sample
 from netsim.program import counters
 from netsim.program.ops import Program
+from netsim.program.passes.factors import bold_products
+from netsim.program.passes.layout import Layout
 from netsim.program.workspace import Workspace
 
 # What a multiplication costs within a matrix product, next to one in a plain loop.

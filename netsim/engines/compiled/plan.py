@@ -5,11 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from netsim.engines import Tuning
-from netsim.engines.compiled.layout import Layout
-from netsim.engines.compiled.passes.costs import is_scalar
-from netsim.engines.compiled.passes.dividing import ByRows, BySamples
-from netsim.engines.compiled.passes.factors import bold_products, reaches
-from netsim.engines.compiled.passes.fusing import (
+from netsim.engines.compiled.schedule.costs import is_scalar
+from netsim.engines.compiled.schedule.loops import (
     Loop,
     Matrices,
     MatrixChain,
@@ -17,15 +14,18 @@ from netsim.engines.compiled.passes.fusing import (
     MatrixPadding,
     MatrixSum,
 )
-from netsim.engines.compiled.passes.pipeline import schedule, simplify
-from netsim.engines.compiled.passes.spreading import SideBySide
-from netsim.equations.tree import Call
+from netsim.engines.compiled.schedule.pipeline import schedule, simplify
+from netsim.engines.compiled.schedule.shares import ByRows, BySamples
+from netsim.engines.compiled.schedule.waves import SideBySide
+from netsim.language.equations.tree import Call
 from netsim.model.instance import Instance
 from netsim.model.stages import Stage
 from netsim.model.terms import is_per_sample
 from netsim.program import ops
 from netsim.program.lowering import lower
 from netsim.program.ops import Block, Op, Repeat
+from netsim.program.passes.factors import bold_products, reaches
+from netsim.program.passes.layout import Layout
 
 
 @dataclass(frozen=True)

@@ -8,14 +8,14 @@ import numpy as np
 
 from netsim.engines.compiled.kernels.kernel import Kernel
 from netsim.engines.compiled.kernels.maths import FUNCTIONS
-from netsim.engines.compiled.layout import Layout
-from netsim.engines.compiled.passes.costs import is_multiplied_out
-from netsim.equations.functions import COMPARISONS
-from netsim.equations.propagator import EXTRA_TERMS, SMALL
-from netsim.equations.random import stream_key
-from netsim.equations.tree import Call, Expr, Num, Param, Random
+from netsim.engines.compiled.schedule.costs import is_multiplied_out
+from netsim.language.equations.functions import COMPARISONS
+from netsim.language.equations.propagator import EXTRA_TERMS, SMALL
+from netsim.language.equations.random import stream_key
+from netsim.language.equations.tree import Call, Expr, Num, Param, Random
 from netsim.model.storage import operand_storage, result_storage, working_storage
 from netsim.model.terms import MOVING, SAMPLE, TIME, At, CommonRandom, Index, Side, Slot, Storage
+from netsim.program.passes.layout import Layout
 from netsim.program.workspace import Workspace
 
 TOP, PER_SAMPLE, PER_ROW, PER_ELEMENT = range(4)

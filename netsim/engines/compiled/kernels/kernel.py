@@ -20,7 +20,7 @@ from netsim.engines.compiled.kernels.propagator import both_matrices
 from netsim.engines.compiled.native import machine_code, primitives
 from netsim.engines.compiled.native.module import module_text
 from netsim.engines.compiled.native.translator import Definition
-from netsim.equations import random
+from netsim.language.equations import random
 from netsim.program import counters
 
 # What the names in a generated kernel mean.

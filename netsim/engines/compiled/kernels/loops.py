@@ -15,12 +15,12 @@ from netsim.engines.compiled.kernels.arithmetic import (
 from netsim.engines.compiled.kernels.context import ROWS_AT_ONCE
 from netsim.engines.compiled.kernels.kernel import Node
 from netsim.engines.compiled.kernels.writer import Writer, indented
-from netsim.engines.compiled.layout import Layout
-from netsim.engines.compiled.passes.fusing import Loop
-from netsim.equations.tree import Expr, substitute
+from netsim.engines.compiled.schedule.loops import Loop
+from netsim.language.equations.tree import Expr, substitute
 from netsim.model.terms import Slot, opposite
 from netsim.model.wiring import Wiring
 from netsim.program import ops
+from netsim.program.passes.layout import Layout
 from netsim.program.workspace import Workspace
 
 # Several rows at once share the loads of the other side's values; small sets gain too little.

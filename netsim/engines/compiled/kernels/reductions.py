@@ -7,10 +7,10 @@ from netsim.engines.compiled.kernels.arithmetic import (
 from netsim.engines.compiled.kernels.kernel import Node
 from netsim.engines.compiled.kernels.neighbours import each_synapse, position_from
 from netsim.engines.compiled.kernels.writer import Writer, indented
-from netsim.engines.compiled.layout import Layout
-from netsim.equations.tree import Call
+from netsim.language.equations.tree import Call
 from netsim.model.terms import MOVING, At
 from netsim.program import ops
+from netsim.program.passes.layout import Layout
 from netsim.program.workspace import Workspace
 
 

@@ -9,7 +9,7 @@ from netsim.engines.compiled.kernels.writer import Writer, indented
 from netsim.model.statements import new_value
 from netsim.model.terms import At, opposite
 from netsim.program import ops
-from netsim.program.spiking import pooled
+from netsim.program.spikes import pooled
 
 
 class SpikeWriter(Writer):

@@ -6,7 +6,7 @@ from netsim.engines.compiled.kernels.arithmetic import (
     Arithmetic,
 )
 from netsim.engines.compiled.kernels.kernel import Kernel, Node
-from netsim.engines.compiled.layout import Layout
+from netsim.program.passes.layout import Layout
 from netsim.program.workspace import Workspace
 
 

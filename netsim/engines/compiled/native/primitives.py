@@ -87,7 +87,7 @@ def _extreme(order: str) -> Primitive:
     return Primitive(write)
 
 
-_C_NAMES = {
+_C_NAMES: dict[Any, str] = {
     **{function: f"llvm.{function.__name__}" for function in (np.sqrt, np.floor, np.ceil)},
     **{function: f"llvm.{function.__name__}" for function in (np.trunc, np.copysign)},
     **dict.fromkeys((abs, np.abs), "llvm.fabs"),

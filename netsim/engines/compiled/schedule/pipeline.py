@@ -1,0 +1,46 @@
+"""The optimiser: its passes, in order."""
+
+from netsim.engines import Tuning
+from netsim.engines.compiled.schedule.loops import fuse
+from netsim.engines.compiled.schedule.panels import pack
+from netsim.engines.compiled.schedule.shares import divide
+from netsim.program.ops import Program
+from netsim.program.passes.algebra import reshape
+from netsim.program.passes.invariants import hoist
+from netsim.program.passes.layout import Layout
+from netsim.program.passes.leftovers import reuse
+from netsim.program.passes.scratch import flatten
+from netsim.program.passes.silence import turn
+
+PASSES = (
+    "split",
+    "pad",
+    "fold",
+    "hoist",
+    "reuse",
+    "invert",
+    "blas",
+    "pack",
+    "skip",
+    "fuse",
+    "tile",
+    "threads",
+)
+
+
+def simplify(program: Program, layout: Layout, tuning: Tuning) -> Program:
+    """Decides what is worked out, and how often."""
+    if "skip" not in tuning.without:
+        turn(program, layout)
+    program = flatten(reshape(program, layout, tuning.without), layout.sides)
+    return program if "hoist" in tuning.without else hoist(program)
+
+
+def schedule(program: Program, layout: Layout, tuning: Tuning, whole_trials: bool) -> Program:
+    """Decides which kernels and threads do it."""
+    if whole_trials and "reuse" not in tuning.without:
+        program = reuse(program)
+    program = fuse(program, layout, tuning.without)
+    if "pack" not in tuning.without:
+        program = pack(program, layout, whole_trials)
+    return divide(program, layout, tuning.threads, tuning.without)

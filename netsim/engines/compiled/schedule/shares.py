@@ -1,0 +1,192 @@
+"""Divides work among threads, and into tiles that stay in cache: `threads` and `tile`."""
+
+from collections import Counter
+from collections.abc import Collection, Set
+from dataclasses import dataclass, replace
+
+from netsim.engines.compiled.schedule.costs import work
+from netsim.engines.compiled.schedule.loops import (
+    Loop,
+    Matrices,
+    MatrixSum,
+    goes_by_active_rows,
+)
+from netsim.engines.compiled.schedule.waves import spread
+from netsim.language.equations.tree import Expr
+from netsim.model.terms import At, Slot, opposite
+from netsim.program import ops
+from netsim.program.ops import Block, Op, Ops, Program, Repeat, Store
+from netsim.program.passes.layout import Layout
+
+# Less work than this is not worth waking a thread.
+MIN_THREADED_WORK = 150_000
+ROW_TILE_BYTES = 16_384
+SAMPLE_TILE_BYTES = 200_000
+# A thread needs about this many samples to make up for reading all the weights, or repacking them.
+PACKED_SAMPLES, BLAS_SAMPLES = 12, 128
+SETTLING_TILE_WORK = 4000
+CACHE_BYTES = 400_000
+MAX_REGION = 16
+
+
+@dataclass(frozen=True)
+class ByRows(Block):
+    """The body for one range of a group's neurons after another, or side by side."""
+
+    threads: int
+    tiles: int
+    partial: tuple[Slot, ...]
+    """Sums into the other side: each thread adds up its own, and they are gathered at the end."""
+
+
+@dataclass(frozen=True)
+class BySamples(Block):
+    """The body for some of the samples at a time."""
+
+    threads: int
+    tile: int
+    dense_tile: int
+    """The tile to go on with, if the first samples show that too few neurons are silent."""
+
+
+def divide(program: Program, layout: Layout, threads: int, without: Collection[str]) -> Program:
+    divider = _Divider(layout, 1 if "threads" in without else threads, "tile" not in without)
+    return replace(program.with_blocks(divider.block), prepare=divider.sequence(program.prepare))
+
+
+@dataclass(frozen=True)
+class _Divider:
+    layout: Layout
+    threads: int
+    tiling: bool
+
+    def block(self, block: Block) -> Block:
+        if isinstance(block, Repeat):
+            block = replace(block, prepare=self.sequence(block.prepare))
+            if by_samples := self._by_samples(block):
+                return by_samples
+        return replace(block, body=self.sequence(block.body))
+
+    def _by_samples(self, block: Repeat) -> BySamples | None:
+        """Samples that share no changing value can each go through all the steps alone."""
+        layout, itemsize = self.layout, self.layout.network.dtype.itemsize
+        written = [it for it in block.writes if isinstance(it, Slot)]
+        if layout.batch == 1 or not all(it.per_sample for it in written):
+            return None
+        products = [op for op in block.body if isinstance(op, MatrixSum)]
+        held = sum(layout.size(it.owner) for it in {op.weights for op in products}) * itemsize
+        skips = self.tiling and goes_by_active_rows(block)
+        enough = PACKED_SAMPLES if all(op.packed for op in products) else BLAS_SAMPLES
+        if not skips and held > CACHE_BYTES and layout.batch < enough * self.threads:
+            return None
+        each = sum(layout.size(it.owner) for it in set(written)) * itemsize
+        tile = max(SAMPLE_TILE_BYTES // max(each, 1), BLAS_SAMPLES if products else 1)
+        if products and enough == PACKED_SAMPLES and held <= CACHE_BYTES:
+            # Threads then also work far apart, and do not fetch each other's lines ahead.
+            tile = PACKED_SAMPLES
+        if block.idle is not None and not products:
+            # A tile stops as soon as its samples have settled.
+            tile = max(int(SETTLING_TILE_WORK * layout.batch / max(work(block, layout), 1)), 1)
+        tile = tile if self.tiling else layout.batch
+        threads = self.threads if work(block, layout) * block.steps >= MIN_THREADED_WORK else 1
+        return BySamples((block,), threads, 1 if skips else tile, tile)
+
+    def sequence(self, given: Ops) -> Ops:
+        done: list[Op] = []
+        run: list[Op] = []
+        for op in given:
+            if run and not self._extends(run, op):
+                done += self._region(run)
+                run = []
+            if self._rows(op):
+                run.append(op)
+            elif isinstance(op, ops.When) and self.layout.batch == 1:
+                done.append(replace(op, body=self.sequence(op.body)))
+            elif isinstance(op, Loop) and self._threads_for([op]) > 1:
+                done.append(BySamples((op,), self.threads, self.layout.batch, self.layout.batch))
+            else:
+                done.append(op)
+        done += self._region(run)
+        return tuple(spread(done, self.layout, self.threads, MIN_THREADED_WORK))
+
+    def _threads_for(self, run: list[Op]) -> int:
+        enough = sum(work(op, self.layout) for op in run) >= MIN_THREADED_WORK
+        return self.threads if enough else 1
+
+    def _rows(self, op: Op) -> int | None:
+        """The number of rows along which an op can be divided."""
+        # These follow the neurons to the thread that advances them, or their cache lines would.
+        if isinstance(op, ops.Check | ops.Fire) and self.layout.batch == 1:
+            return self.layout.size(op.owner)
+        if isinstance(op, ops.Deliver) and self._only_reaches_across(op):
+            return self.layout.size(self.layout.sides[op.owner][opposite(op.side)])
+        if isinstance(op, MatrixSum | ops.RareSum):
+            return next(self.layout.size(it.owner) for it in op.writes if isinstance(it, Slot))
+        if not isinstance(op, Loop | Matrices) or (
+            isinstance(op, Loop) and op.batched and (self._partial(op) or op.is_narrow(self.layout))
+        ):
+            return None
+        store = op.body[0]
+        assert isinstance(store, Store)
+        return self.layout.rows(store.owner)
+
+    def _only_reaches_across(self, op: ops.Deliver) -> bool:
+        """Whether each receiving neuron can take its scattered spikes on its own."""
+        return (
+            self.layout.batch == 1
+            and self.layout.wiring(op.owner).inner is not None
+            and all(isinstance(it.target, At) and it.target.side != op.side for it in op.lines)
+            and self._read_whole(op).isdisjoint(op.writes)
+        )
+
+    def _partial(self, op: Op) -> list[Slot]:
+        sums = [it for it in op.body if isinstance(it, ops.Sum)] if isinstance(op, Loop) else []
+        return [it.target for it in sums if not self.layout.is_local(it.owner, it.side)]
+
+    def _read_whole(self, op: Op) -> Set[Expr]:
+        """What an op reads beyond its own range of rows."""
+        if isinstance(op, ops.Deliver):
+            own = {it for it in op.inputs if isinstance(it, Slot) and it.owner == op.owner}
+            return own | {it.term for it in op.inputs if isinstance(it, At) and it.side == op.side}
+        if isinstance(op, ops.RareSum):
+            return {it.term for it in op.inputs if isinstance(it, At) and it.side != op.side} | {
+                it for it in op.inputs if isinstance(it, Slot) and it.owner == op.owner
+            }
+        if not isinstance(op, Loop):
+            return set() if isinstance(op, ops.Fire) else op.inputs
+        if op.owner not in self.layout.sides:
+            return set()
+        sided = (it for it in op.inputs if isinstance(it, At))
+        return {it.term for it in sided if not self.layout.is_local(op.owner, it.side)}
+
+    def _extends(self, run: list[Op], op: Op) -> bool:
+        if self._rows(op) != self._rows(run[0]) or len(run) >= MAX_REGION:
+            return False
+        # A step's spikes are all known only once the threads have met.
+        if isinstance(op, ops.Deliver) and any(isinstance(it, ops.Fire) for it in run):
+            return False
+        both = [*run, op]
+        written = {target for it in both for target in it.writes}
+        partial = [slot for it in both for slot in self._partial(it)]
+        unfinished = any(slot in it.inputs for it in both for slot in partial)
+        crosses = any(written & self._read_whole(it) for it in both)
+        return not unfinished and not crosses and len(set(partial)) == len(partial)
+
+    def _region(self, run: list[Op]) -> list[Op]:
+        passes = Counter(
+            op.owner
+            for op in run
+            if isinstance(op, Loop) and op.owner in self.layout.sides and not op.gate
+        )
+        threads, tiles = self._threads_for(run), 1
+        if self.tiling and self.layout.batch == 1 and all(isinstance(op, Loop) for op in run):
+            # A few rows of weights are then still in cache when the second pass needs them.
+            revisited = sum(self.layout.size(name) for name, count in passes.items() if count > 1)
+            tiles = revisited * self.layout.network.dtype.itemsize // ROW_TILE_BYTES
+            rows = (self._rows(run[0]) or 0) if run else 0
+            tiles = max(min(tiles, rows // 4) // threads, 1)
+        if threads == 1 and tiles <= 2:
+            return run
+        return [
+            ByRows(tuple(run), threads, tiles, tuple(s for op in run for s in self._partial(op)))
+        ]

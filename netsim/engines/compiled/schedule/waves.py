@@ -1,0 +1,52 @@
+"""Gives threads whole loops each, where a network has very many that are too small to divide."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+
+from netsim.engines.compiled.schedule.costs import work
+from netsim.engines.compiled.schedule.loops import Loop
+from netsim.language.equations.tree import Expr
+from netsim.program.ops import Block, Op
+from netsim.program.passes.layout import Layout
+
+# What it costs to enter a kernel, in the units of `work`.
+ENTRY_WORK = 300
+
+
+@dataclass(frozen=True)
+class SideBySide(Block):
+    """None of these depends on another, and each thread does some of them."""
+
+    threads: int
+
+
+def spread(given: Iterable[Op], layout: Layout, threads: int, least_work: float) -> Iterator[Op]:
+    def pays(loops: list[Op]) -> bool:
+        total = sum(work(op, layout) + ENTRY_WORK for op in loops)
+        return 1 < threads <= len(loops) and total >= least_work
+
+    for are_loops, neighbours in groupby(given, lambda op: isinstance(op, Loop)):
+        run = list(neighbours)
+        if are_loops and pays(run) and any(map(pays, waves := _waves(run))):
+            for wave in waves:
+                yield from [SideBySide(tuple(wave), threads)] if pays(wave) else wave
+        else:
+            yield from run
+
+
+def _waves(run: list[Op]) -> list[list[Op]]:
+    """Each op in the first wave after all that it must follow."""
+    written: dict[Expr, int] = defaultdict(int)
+    read: dict[Expr, int] = defaultdict(int)
+    waves: dict[int, list[Op]] = defaultdict(list)
+    for op in run:
+        earlier = (
+            *(written[it] for it in (*op.inputs, *op.writes)),
+            *(read[it] for it in op.writes),
+        )
+        waves[wave := 1 + max(earlier)].append(op)
+        written |= dict.fromkeys(op.writes, wave)
+        read |= {it: max(read[it], wave) for it in op.inputs}
+    return list(waves.values())

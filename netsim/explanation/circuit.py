@@ -1,0 +1,145 @@
+"""The circuit as people draw it: groups in levels, and arrows that go up, down or sideways."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Literal
+
+import networkx as nx
+
+from netsim.language.equations.tree import Name
+from netsim.model.dependencies import Channel, Flow, presented
+from netsim.model.parts import Group
+from netsim.model.terms import Side
+
+Direction = Literal["feedforward", "feedback", "recurrent"]
+MAX_LOOPS, MAX_LOOP_LENGTH = 16, 8
+MAX_PARALLEL = 4
+
+
+@dataclass(frozen=True)
+class Arrow:
+    synapses: str
+    sender: str
+    receiver: str
+    direction: Direction
+    plastic: bool
+    transposed: bool
+    """It runs backwards through the weights that also carry the signal forwards."""
+
+    @property
+    def label(self) -> str:
+        return self.synapses + "ᵀ" * self.transposed
+
+
+@dataclass(frozen=True)
+class Circuit:
+    groups: dict[str, Group]
+    levels: dict[str, int]
+    inputs: dict[str, list[str]]
+    """For each group that is presented to, the fields that it gets."""
+    arrows: list[Arrow]
+
+    def bundled(self) -> "Circuit":
+        """For drawing: many parallel arrows of one kind become one, and upward ones come first."""
+        bundles: dict[Arrow, list[Arrow]] = defaultdict(list)
+        for arrow in sorted(self.arrows, key=lambda it: it.direction == "feedback"):
+            bundles[replace(arrow, synapses="")].append(arrow)
+        arrows = []
+        for first, *rest in bundles.values():
+            merged = replace(first, synapses=f"{first.synapses} and {len(rest)} more")
+            arrows += [first, *rest] if len(rest) < MAX_PARALLEL else [merged]
+        return replace(self, arrows=arrows)
+
+    def loops(self) -> tuple[list[list[str]], bool]:
+        """The shortest loops, and whether they are all."""
+        graph = nx.DiGraph((it.sender, it.receiver) for it in self.arrows)
+        order = {name: (self.levels[name], n) for n, name in enumerate(self.groups)}
+        for length in range(2, MAX_LOOP_LENGTH + 1):
+            found = list(islice(nx.simple_cycles(graph, length), 50 * MAX_LOOPS))
+            if len(found) > MAX_LOOPS:
+                break
+        starts = (loop.index(min(loop, key=order.__getitem__)) for loop in found)
+        loops = [loop[start:] + loop[:start] for loop, start in zip(found, starts, strict=True)]
+        loops.sort(key=lambda loop: (len(loop), [order[name] for name in loop]))
+        total = sum(1 for _ in islice(nx.simple_cycles(graph), MAX_LOOPS + 1))
+        return loops[:MAX_LOOPS], total == len(loops[:MAX_LOOPS])
+
+
+def circuit_of(flow: Flow) -> Circuit:
+    network = flow.network
+    channels: dict[str, list[Channel]] = {name: [] for name in network.synapses}
+    for channel in flow.channels:
+        channels[channel.synapses].append(channel)
+    learning = {slot.owner for slot in flow.plastic}
+    routes = [(name, side) for name, own in channels.items() for side in _sides(own)]
+    ends = {
+        (name, side): tuple(network.sides[name].values())[:: 1 if side == "post" else -1]
+        for name, side in routes
+    }
+    graph: nx.DiGraph[str] = nx.DiGraph()
+    graph.add_nodes_from(network.groups)
+    graph.add_edges_from((a, b) for a, b in ends.values() if a != b)
+    levels = _levels(graph, _entrances(flow, graph))
+    arrows = []
+    for (name, side), (sender, receiver) in ends.items():
+        rise = levels[receiver] - levels[sender]
+        direction: Direction = "feedforward" if rise > 0 else "feedback" if rise else "recurrent"
+        own = [it for it in channels[name] if it.side == side]
+        plastic = any(map(flow.is_plastic, own)) if own else name in learning
+        transposed = side == "pre" and any(flow.tied_weights(it) for it in own)
+        arrows.append(Arrow(name, sender, receiver, direction, plastic, transposed))
+    return Circuit(dict(network.groups), levels, _inputs(flow), arrows)
+
+
+def _sides(channels: list[Channel]) -> list[Side]:
+    return sorted({it.side for it in channels}) or ["post"]
+
+
+def _inputs(flow: Flow) -> dict[str, list[str]]:
+    found: dict[str, dict[str, None]] = {}
+    main = max(flow.stages, key=lambda it: it.trials * max(it.duration, 1))
+    for stage in flow.stages:
+        for slot, value in presented(stage).items():
+            # Silencing a group for one experiment does not make it an input.
+            if (fields := [it.name for it in value.find(Name)]) or stage is main:
+                found.setdefault(slot.owner, {}).update(dict.fromkeys(fields))
+    return {name: list(fields) for name, fields in found.items()}
+
+
+def _entrances(flow: Flow, graph: "nx.DiGraph[str]") -> list[str]:
+    """The groups, likeliest first to be the senses. A label is presented in fewer stages."""
+    shown = Counter(g for stage in flow.stages for g in {slot.owner for slot in presented(stage)})
+
+    loops = nx.condensation(graph)
+    members = [set(loops.nodes[it]["members"]) for it in range(len(loops))]
+    reached: dict[int, set[str]] = {}
+    for loop in reversed(list(nx.topological_sort(loops))):
+        reached[loop] = members[loop].union(*(reached[it] for it in loops[loop]))
+
+    def likelihood(name: str) -> tuple[int, bool, int, int]:
+        size = flow.network.groups[name].size if shown[name] else 0
+        reach = len(reached[loops.graph["mapping"][name]])
+        return shown[name], not graph.in_degree(name), reach, size
+
+    return sorted(graph, key=likelihood, reverse=True)
+
+
+def _levels(graph: "nx.DiGraph[str]", entrances: list[str]) -> dict[str, int]:
+    """Each arrow points up, unless that would close a loop; those nearer the senses go first."""
+    distance: dict[str, int] = {}
+    for entrance in entrances:
+        if entrance not in distance:
+            distance = dict(nx.single_source_shortest_path_length(graph, entrance)) | distance
+    upward: nx.DiGraph[str] = nx.DiGraph()
+    upward.add_nodes_from(graph)
+    for a, b in sorted(
+        graph.edges, key=lambda it: (distance[it[1]] <= distance[it[0]], distance[it[0]])
+    ):
+        if not nx.has_path(upward, b, a):
+            upward.add_edge(a, b)
+    levels = {g: n for n, names in enumerate(nx.topological_generations(upward)) for g in names}
+    for name in graph:
+        if not upward.in_degree(name) and upward.out_degree(name):
+            levels[name] = min(levels[above] for above in upward[name]) - 1
+    return levels

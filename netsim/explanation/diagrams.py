@@ -1,0 +1,202 @@
+"""Draws the circuit: as SVG, TikZ and text, and for other programs as Mermaid, DOT and GraphML.
+
+The names of groups and synapse sets hold only letters, digits and underscores.
+"""
+
+import html
+import io
+
+import networkx as nx
+
+from netsim.explanation.circuit import Arrow, Circuit
+from netsim.explanation.layout import LABEL_HEIGHT, Box, Route, details, label_width, lay_out
+from netsim.explanation.notation import escape_latex
+
+# Okabe and Ito's colours; the dashes tell the directions apart without them.
+COLOURS = {"feedforward": "#0072B2", "feedback": "#C04F00", "recurrent": "#007F5D"}
+_MONO = "font-family=\"'DejaVu Sans Mono',Menlo,Consolas,monospace\""
+_LEGEND_WIDTH, _LEGEND_ROW = 130, 22
+
+
+def _key(circuit: Circuit) -> list[Arrow]:
+    """A sample of each kind of arrow that the circuit has."""
+    kinds = {(it.direction, it.plastic) for it in circuit.arrows}
+    ordered = sorted(kinds, key=lambda kind: (list(COLOURS).index(kind[0]), not kind[1]))
+    return [Arrow("", "", "", direction, plastic, False) for direction, plastic in ordered]
+
+
+def _kind(arrow: Arrow) -> str:
+    return f"{arrow.direction}, {'plastic' if arrow.plastic else 'fixed'}"
+
+
+def svg(circuit: Circuit, title: str) -> str:
+    layout, key = lay_out(circuit), _key(circuit)
+    notes = ["ᵀ the same weights, backwards"] * any(it.transposed for it in circuit.arrows)
+    width = layout.width + (_LEGEND_WIDTH + 90) * bool(key)
+    height = max(layout.height, _LEGEND_ROW * (len(key) + len(notes) + 1))
+    heads = (
+        f'<marker id="head-{name}" viewBox="0 0 10 10" refX="8" refY="5" markerWidth="11" '
+        f'markerHeight="11" markerUnits="userSpaceOnUse" orient="auto">'
+        f'<path d="M0 0.5L10 5L0 9.5z" fill="{colour}"/></marker>'
+        for name, colour in COLOURS.items()
+    )
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" role="img" width="{width:.0f}" '
+        f'height="{height:.0f}" viewBox="0 0 {width:.0f} {height:.0f}" '
+        'font-family="Helvetica,Arial,sans-serif" text-anchor="middle">',
+        f"<title>{_text(title)}</title><defs>{''.join(heads)}</defs>",
+        '<rect width="100%" height="100%" fill="#fff"/>',
+        *map(_svg_box, layout.boxes),
+        *(_svg_line(it.arrow, _path(it)) for it in layout.routes),
+        *map(_svg_label, layout.routes),
+    ]
+    left = layout.width + 24
+    for number, entry in enumerate([*key, *notes], start=1):
+        y, is_arrow = _LEGEND_ROW * number, isinstance(entry, Arrow)
+        if isinstance(entry, Arrow):
+            parts.append(_svg_line(entry, f"M{left:.0f} {y}h36"))
+        parts.append(
+            f'<text x="{left + 46 * is_arrow:.0f}" y="{y + 4}" font-size="12" fill="#555" '
+            f'text-anchor="start">{_kind(entry) if isinstance(entry, Arrow) else entry}</text>'
+        )
+    return "\n".join([*parts, "</svg>\n"])
+
+
+def _text(text: str) -> str:
+    return html.escape("".join(c if c.isprintable() else " " for c in text))
+
+
+def _path(route: Route) -> str:
+    start, *rest = (f"{x:.1f} {y:.1f}" for x, y in route.points)
+    return f"M{start}C{' '.join(rest)}"
+
+
+def _svg_line(arrow: Arrow, path: str) -> str:
+    dashes = ' stroke-dasharray="6 3"' * (arrow.direction == "feedback")
+    return (
+        f'<path d="{path}" fill="none" stroke="{COLOURS[arrow.direction]}" '
+        f'stroke-width="{2.8 if arrow.plastic else 1.1}"{dashes} '
+        f'marker-end="url(#head-{arrow.direction})"/>'
+    )
+
+
+def _svg_label(route: Route) -> str:
+    arrow, (x, y) = route.arrow, route.label
+    colour, width = COLOURS[arrow.direction], label_width(arrow)
+    fill, ink = (colour, "#fff") if arrow.plastic else ("#fff", colour)
+    raised = '<tspan dy="-4" font-size="9">T</tspan>' * arrow.transposed
+    return (
+        f'<rect x="{x - width / 2:.1f}" y="{y - LABEL_HEIGHT / 2:.1f}" width="{width:.1f}" '
+        f'height="{LABEL_HEIGHT}" rx="9" fill="{fill}" stroke="{colour}"/>'
+        f'<text x="{x:.1f}" y="{y + 4:.1f}" font-size="12" fill="{ink}" {_MONO}>'
+        f"{arrow.synapses}{raised}</text>"
+    )
+
+
+def _svg_box(box: Box) -> str:
+    spot = box.spot
+    first = spot.y + 4 - 7 * len(box.details)
+    lines = (
+        f'<text x="{spot.x:.1f}" y="{first + 1 + 14 * n:.1f}" font-size="11" fill="#555">'
+        f"{_text(line)}</text>"
+        for n, line in enumerate(box.details, start=1)
+    )
+    return (
+        f'<rect x="{spot.x - spot.width / 2:.1f}" y="{spot.y - spot.height / 2:.1f}" '
+        f'width="{spot.width:.1f}" height="{spot.height:.1f}" rx="7" '
+        f'fill="{"#FFF6DC" if box.is_input else "#F3F5F7"}" stroke="#777"/>'
+        f'<text x="{spot.x:.1f}" y="{first:.1f}" font-size="14" font-weight="bold" fill="#222" '
+        f"{_MONO}>{box.name}</text>{''.join(lines)}"
+    )
+
+
+def tikz(circuit: Circuit) -> str:
+    layout = lay_out(circuit)
+    lines = [rf"\definecolor{{{name}}}{{HTML}}{{{it[1:]}}}" for name, it in COLOURS.items()]
+    lines += [
+        r"\begin{center}\fit{%",
+        r"\begin{tikzpicture}[x=0.8pt, y=-0.8pt, >=stealth, font=\footnotesize]",
+    ]
+    for box in layout.boxes:
+        spot, fill = box.spot, "yellow!15" if box.is_input else "black!4"
+        text = r"\\".join(
+            [rf"\textbf{{{escape_latex(box.name)}}}", *map(escape_latex, box.details)]
+        )
+        lines.append(
+            rf"\node[draw, rounded corners, fill={fill}, align=center, inner sep=1pt, "
+            f"minimum width={0.8 * spot.width:.1f}pt, minimum height={0.8 * spot.height:.1f}pt] "
+            f"at ({spot.x:.1f},{spot.y:.1f}) {{{text}}};"
+        )
+    for route in layout.routes:
+        arrow, (start, *rest) = route.arrow, (f"({x:.1f},{y:.1f})" for x, y in route.points)
+        curves = " ".join(
+            ".. controls {} and {} .. {}".format(*rest[n : n + 3]) for n in range(0, len(rest), 3)
+        )
+        style = ", very thick" * arrow.plastic + ", dashed" * (arrow.direction == "feedback")
+        lines.append(rf"\draw[->, {arrow.direction}{style}] {start} {curves};")
+    for route in layout.routes:
+        arrow, (x, y) = route.arrow, route.label
+        fill, ink = (arrow.direction, "white") if arrow.plastic else ("white", arrow.direction)
+        lines.append(
+            rf"\node[draw={arrow.direction}, fill={fill}, text={ink}, rounded corners, "
+            f"inner sep=2pt] at ({x:.1f},{y:.1f}) {{{escape_latex(arrow.label)}}};"
+        )
+    return "\n".join([*lines, r"\end{tikzpicture}}\end{center}"])
+
+
+def text(circuit: Circuit) -> str:
+    """The highest level first. Under each group stand the arrows that join it to those below."""
+    lines, levels = [], circuit.levels
+    width = max((len(it.label) for it in circuit.arrows), default=0)
+    for name in sorted(circuit.groups, key=lambda name: -levels[name]):
+        lines.append(f"[ {name} ]  {'; '.join(details(circuit, name))}")
+        own = [it for it in circuit.arrows if max(it.sender, it.receiver, key=levels.get) == name]  # type: ignore[arg-type]
+        for arrow in sorted(own, key=lambda it: it.direction, reverse=True):
+            sign, other = {
+                "recurrent": ("↻", "onto itself"),
+                "feedforward": ("↑", f"from {arrow.sender}"),
+                "feedback": ("↓", f"to {arrow.receiver}"),
+            }[arrow.direction]
+            lines.append(f"    {sign} {arrow.label:<{width}}  {other} ({_kind(arrow)})")
+    return "\n".join(lines)
+
+
+def mermaid(circuit: Circuit) -> str:
+    # A group may be called `end`, which Mermaid reserves.
+    ids = {name: f"g{number}" for number, name in enumerate(circuit.groups)}
+    lines = ["flowchart BT"]
+    lines += [f'  {ids[name]}["{name}<br>{details(circuit, name)[0]}"]' for name in ids]
+    for it in circuit.arrows:
+        line = "-.->" if it.direction == "feedback" else "==>" if it.plastic else "-->"
+        label = it.label + ", plastic" * it.plastic
+        lines.append(f'  {ids[it.sender]} {line}|"{label}"| {ids[it.receiver]}')
+    return "\n".join(lines)
+
+
+def dot(circuit: Circuit) -> str:
+    lines = ["digraph network {", "  rankdir=BT;", "  node [shape=box, style=rounded];"]
+    for name in circuit.groups:
+        lines.append(f'  "{name}" [label="{name}\\n{details(circuit, name)[0]}"];')
+    for it in circuit.arrows:
+        style = ", style=dashed, constraint=false" * (it.direction == "feedback")
+        lines.append(
+            f'  "{it.sender}" -> "{it.receiver}" [label="{it.label}", '
+            f'color="{COLOURS[it.direction]}", penwidth={3 if it.plastic else 1}{style}];'
+        )
+    return "\n".join([*lines, "}\n"])
+
+
+def graphml(circuit: Circuit) -> str:
+    graph: nx.MultiDiGraph[str] = nx.MultiDiGraph()
+    for name, it in circuit.groups.items():
+        shape = " ".join(map(str, it.shape))
+        graph.add_node(
+            name, size=it.size, shape=shape, spikes=it.spikes, level=circuit.levels[name]
+        )
+    for number, arrow in enumerate(circuit.arrows):
+        facts = {
+            key: getattr(arrow, key) for key in ("synapses", "direction", "plastic", "transposed")
+        }
+        graph.add_edge(arrow.sender, arrow.receiver, key=f"e{number}", **facts)
+    nx.write_graphml(graph, written := io.BytesIO(), named_key_ids=True)
+    return written.getvalue().decode()

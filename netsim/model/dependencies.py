@@ -1,0 +1,188 @@
+"""What depends on what in a network, read from its written-out expressions and not from names."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from netsim.language.equations.tree import Expr, operands
+from netsim.model.network import Network
+from netsim.model.parts import PATHWAYS, Part, Synapses
+from netsim.model.stages import Emit, Present, Stage
+from netsim.model.terms import At, Clock, Index, Past, Side, Slot, Total, Var, opposite
+
+
+@dataclass(frozen=True)
+class Change:
+    """One way in which a stored variable gets a new value."""
+
+    slot: Slot
+    value: Expr
+    owner: str
+    key: tuple[str, ...]
+    """Where its statement stands in the owner's spec; empty for an equation."""
+    operator: str = "="
+
+
+@dataclass(frozen=True)
+class Channel:
+    """A signal that crosses a synapse set, as a sum or with a spike."""
+
+    synapses: str
+    side: Side
+    """Where it arrives."""
+    sender: str
+    receiver: str
+    term: Expr
+    total: Total | None
+    """None for spikes."""
+
+    @property
+    def weights(self) -> list[Slot]:
+        """The synapses' own variables in the term."""
+        return [it for it in operands(self.term) if isinstance(it, Slot)]
+
+    @property
+    def sent(self) -> list[Expr]:
+        """The sender's operands in the term."""
+        return read_at(self.term, opposite(self.side))
+
+
+def read_at(term: Expr, side: Side) -> list[Expr]:
+    return [it.term for it in operands(term) if isinstance(it, At) and it.side == side]
+
+
+def presented(stage: Stage) -> dict[Slot, Expr]:
+    steps = (step for step in stage.steps if isinstance(step, Present))
+    return {slot: value for step in steps for slot, value in step.values.items()}
+
+
+def emitted(stage: Stage) -> list[str]:
+    return [step.event for step in stage.steps if isinstance(step, Emit)]
+
+
+class Flow:
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        self.stages = [plan.variants[0] for plan in network.plans.values()]
+        self.changes: dict[Slot, list[Change]] = defaultdict(list)
+        for part in network.parts.values():
+            for change in self._changes_in(part):
+                self.changes[change.slot].append(change)
+
+    def _changes_in(self, part: Part) -> Iterator[Change]:
+        held = self.network.definitions.held
+        for slot, value in (*part.slopes.items(), *held.items()):
+            if slot.owner == part.name:
+                yield Change(slot, value, part.name, ())
+        for handler in part.handlers:
+            for line in handler.lines if handler.is_written else ():
+                yield Change(line.slot, line.value, part.name, handler.key, line.operator)
+
+    @cached_property
+    def plastic(self) -> list[Slot]:
+        """What learning changes. A protocol with no reset needs no flag on a changing synapse."""
+        passing = {"transient", "event-driven", "constant over dt"}
+        return [
+            slot
+            for slot, it in self.network.stored.items()
+            if it.changes_itself
+            and (
+                it.role == "learned"
+                or (it.owner in self.network.synapses and not it.flags & passing)
+            )
+        ]
+
+    def learns_in(self, stage: Stage) -> bool:
+        """Learning may be on in a stage that never sets off a rule."""
+        keys = (it.key for slot in self.plastic for it in self.changes.get(slot, ()))
+        events = emitted(stage)
+        return stage.learn and any(
+            key[1] in events if key[:1] == ("events",) else stage.duration for key in keys
+        )
+
+    @cached_property
+    def sums(self) -> dict[Total, Var]:
+        """Each sum over synapses, with the variable that it goes into."""
+        definitions = self.network.definitions
+        return {
+            total: var
+            for var in definitions.declared.sums
+            for total in operands(definitions.values[var])
+            if isinstance(total, Total)
+        }
+
+    @cached_property
+    def channels(self) -> list[Channel]:
+        found = []
+        for total in self.sums:
+            if self._carries_signal(total):
+                synapses = self.network.synapses[total.synapses]
+                found.append(_channel(synapses, total.side, total.term, total))
+        for synapses in self.network.synapses.values():
+            for fired, trigger in PATHWAYS.items():
+                for line in synapses.lines(trigger):
+                    if isinstance(line.target, At) and line.target.side != fired:
+                        found.append(_channel(synapses, line.target.side, line.value, None))
+        return found
+
+    def _carries_signal(self, total: Total) -> bool:
+        """A sum of the weights alone, as normalisation needs, tells the receiver of no activity."""
+        sent = [it for it in read_at(total.term, opposite(total.side)) if not isinstance(it, Index)]
+        own = [it for it in operands(total.term) if isinstance(it, Slot | Clock)]
+        if any(it in self.plastic for it in own):
+            sent = [it for it in sent if not self._is_only_learned(it)]
+        return bool(sent) or any(
+            isinstance(it, Clock) or (it.per_sample and it not in self.plastic) for it in own
+        )
+
+    def _is_only_learned(self, node: Expr) -> bool:
+        sources = [it for it in node.nodes if isinstance(it, Slot | Past | Clock)]
+        return bool(sources) and all(it in self.plastic for it in sources)
+
+    @cached_property
+    def thresholds(self) -> list[Expr]:
+        return [it.threshold for it in self.network.groups.values() if it.threshold is not None]
+
+    def is_plastic(self, channel: Channel) -> bool:
+        reached = self.behind(channel.weights)
+        return any(slot in reached for slot in self.plastic if slot.owner == channel.synapses)
+
+    def tied_weights(self, channel: Channel) -> list[Slot]:
+        """Those of its weights that also carry a signal the other way."""
+        others = (it for it in self.channels if it.synapses == channel.synapses)
+        opposed = {slot for it in others if it.side != channel.side for slot in it.weights}
+        return [slot for slot in channel.weights if slot in opposed]
+
+    def behind(self, roots: Iterable[Expr], barrier: Collection[Expr] = ()) -> set[Expr]:
+        """All that the roots depend on, through state too, but not through learning.
+
+        A node of the barrier is included, and what lies behind it is not.
+        """
+        found: set[Expr] = set()
+        pending, plastic = list(roots), set(self.plastic)
+        while pending:
+            if (node := pending.pop()) in found:
+                continue
+            found.add(node)
+            if node in barrier or node in plastic:
+                continue
+            pending += node.children
+            if isinstance(node, Past):
+                pending.append(self.network.definitions.values[Var(node.owner, node.name)])
+            elif isinstance(node, Slot):
+                pending += (it.value for it in self.changes.get(node, ()))
+        return found
+
+    @cached_property
+    def effective(self) -> set[Expr]:
+        """All that bears on some neuron's variables, unlike an optimiser's bookkeeping."""
+        groups = self.network.groups
+        values = [it for var, it in self.network.definitions.values.items() if var.owner in groups]
+        roots = [it for it in values if it not in self.plastic]
+        return self.behind([*roots, *self.thresholds])
+
+
+def _channel(synapses: Synapses, side: Side, term: Expr, total: Total | None) -> Channel:
+    ends = synapses.group(opposite(side)), synapses.group(side)
+    return Channel(synapses.name, side, *ends, term, total)

@@ -1,0 +1,104 @@
+"""What the protocol asks for: a clock, resets, batches and a teacher."""
+
+from collections.abc import Iterator
+
+from netsim.language.equations.tree import Name
+from netsim.model.dependencies import emitted, presented
+from netsim.model.stages import Run, Settle, Stage
+from netsim.model.terms import TIME, Slot, is_per_sample
+from netsim.plausibility.anatomy import Anatomy
+from netsim.plausibility.findings import Finding
+
+
+def protocol_findings(anatomy: Anatomy) -> Iterator[Finding]:
+    """Only stages that learn are judged, as a test is the experimenter's business."""
+    for stage in (it for it in anatomy.stages if anatomy.learns_in(it)):
+        if stage.batch > 1:
+            why = (
+                f"Each change is the mean over {stage.batch:,} samples that are worked on side by "
+                "side. A brain meets them one at a time."
+            )
+            yield Finding("batch_averaging", stage.name, why, f"batch: {stage.batch}")
+        yield from _clock(anatomy, stage)
+        yield from _reset(anatomy, stage)
+        yield from _targets(anatomy, stage)
+
+
+def _clock(anatomy: Anatomy, stage: Stage) -> Iterator[Finding]:
+    """One update for each sample is only continuous learning, written in steps."""
+    driven = {it.receiver for it in anatomy.live} | anatomy.network.synapses.keys()
+    changes = [it for changes in anatomy.changes.values() for it in changes]
+    # Events that draw a stimulus are the world's, and those that only rescale are judged apart.
+    neural = [it for it in changes if it.owner in driven or it.slot in anatomy.plastic]
+    active = {it.key[1] for it in neural if it.key[:1] == ("events",) and is_per_sample(it.value)}
+    events = list(dict.fromkeys(it for it in emitted(stage) if it in active))
+    gated = {
+        it.key[1] for it in changes if it.slot in anatomy.plastic and it.key[:1] == ("events",)
+    }
+    pauses = [it for it in stage.steps if isinstance(it, Run | Settle) and it.steps]
+    learning = {isinstance(it, Run) and it.learn for it in pauses}
+    if len(events) > 1:
+        why = f"The whole network goes through {len(events)} phases in step, in a fixed order."
+        yield Finding("global_clock", stage.name, why, f"emit: {', '.join(events)}")
+    elif pauses and (waiting := [it for it in events if it in gated]):
+        why = "Every synapse waits while the activity runs its course, and then learns on a signal."
+        yield Finding("global_clock", stage.name, why, f"emit: {waiting[0]}")
+    elif len(learning) > 1:
+        why = "Learning is switched off and on within each trial, everywhere at once."
+        yield Finding("global_clock", stage.name, why, "learn: false")
+
+
+def _reset(anatomy: Anatomy, stage: Stage) -> Iterator[Finding]:
+    if not (stage.reset and stage.trials > 1 and stage.duration):
+        return
+    wiped = sorted(
+        str(slot)
+        for slot, changes in anatomy.changes.items()
+        if slot.per_sample
+        and slot in anatomy.network.stored
+        and slot in anatomy.used
+        and slot not in presented(stage)
+        and slot not in anatomy.network.definitions.held
+        and any(it.key[:1] != ("events",) for it in changes)
+    )
+    if wiped:
+        names = ", ".join(wiped[:3]) + " and more" * (len(wiped) > 3)
+        why = f"Something outside the network wipes {names} before each sample."
+        yield Finding("reset", stage.name, why, "reset: true")
+
+
+def _targets(anatomy: Anatomy, stage: Stage) -> Iterator[Finding]:
+    given = presented(stage)
+    reads = anatomy.reads(it for changes in anatomy.rules.values() for it in changes)
+    for slot, value in given.items():
+        fields = {it.name for it in value.find(Name)}
+        inputs = [it for it in given if it.owner != slot.owner and it in anatomy.activity]
+        if not (fields and inputs) or _is_reward(anatomy, stage, slot):
+            continue
+        term = f"present: {slot}: {', '.join(sorted(fields))}"
+        if slot in reads and slot not in anatomy.activity:
+            why = "A teacher hands each neuron its right answer, at the moment of the input."
+            yield Finding("clamped_target", slot.owner, why, term)
+        elif slot in anatomy.activity and _is_answer(anatomy, stage, slot):
+            why = "A teacher forces each neuron to its right answer while the network learns."
+            yield Finding("clamped_target", slot.owner, why, term)
+
+
+def _is_reward(anatomy: Anatomy, stage: Stage, slot: Slot) -> bool:
+    """One number for a whole group, or a signal that unfolds in time, names no right answer."""
+    value, network = presented(stage)[slot], anatomy.network
+    fields = [network.datasets[str(stage.data)].fields[it.name] for it in value.find(Name)]
+    is_single = all(it.width == 1 for it in fields)
+    is_timed = TIME in value.nodes or any(it.frames for it in fields)
+    indexed = len(value.nodes) > 1 and network.groups[slot.owner].size > 1
+    return is_single and not indexed and (is_timed or network.groups[slot.owner].size > 1)
+
+
+def _is_answer(anatomy: Anatomy, stage: Stage, slot: Slot) -> bool:
+    """The network predicts it, and elsewhere must do without it."""
+    predicted = any(it.receiver == slot.owner and anatomy.is_plastic(it) for it in anatomy.live)
+    rest = presented(stage).keys() - {slot}
+    tested = any(presented(it).keys() & rest and slot not in presented(it) for it in anatomy.stages)
+    sends_forward = any(it.sender == slot.owner and it.side == "post" for it in anatomy.live)
+    first = all(it.receiver != other.owner for other in rest for it in anatomy.live)
+    return predicted and (bool(tested) or first or not sends_forward)

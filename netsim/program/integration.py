@@ -1,0 +1,115 @@
+"""Advances every differential equation by one step, all from the same old state."""
+
+from netsim.errors import SpecError
+from netsim.language.equations import integrators as integration
+from netsim.language.equations.integrators import RUNGE_KUTTA, noise_terms
+from netsim.language.equations.tree import Expr, Name, add_all, call, operands, substitute
+from netsim.model.parts import Part
+from netsim.model.statements import all_at_once
+from netsim.model.storage import storage_for
+from netsim.model.terms import MOVING, TIME, Slot, is_per_sample
+from netsim.program.context import Context
+from netsim.program.ops import Op, Together, assign
+
+Slopes = dict[Slot, Expr]
+
+
+def advance(context: Context, settling: bool) -> list[Op]:
+    network, shared_method = context.network, context.network.loaded.spec.method
+    joint: Slopes = {}
+    news: Slopes = {}
+    for part in network.parts.values():
+        # An object's own method would take a stored value for an input, and hold it.
+        free = {slot: it for slot, it in part.slopes.items() if context.may_change(slot)}
+        slopes = {slot: context.bound(it, store_ties=not part.method) for slot, it in free.items()}
+        method, noisy = part.method or shared_method, bool(noise_terms(dict(slopes.items())))
+        if noisy and not part.method and method in ("rk2", "rk4"):
+            cause = f"'{part.name}' has noise, which {method} cannot integrate"
+            raise SpecError(part.place, cause, "Give it `method: euler` or `method: heun`.")
+        if (
+            method == shared_method
+            and method in RUNGE_KUTTA
+            and not noisy
+            and (method == "euler" or not part.method)
+        ):
+            joint |= _gated(context, part, slopes)
+        elif slopes:
+            news |= _by_itself(context, part, slopes, method)
+    ops = _runge_kutta(context, joint, news) if joint else []
+    if settling:
+        news = {slot: call("where", MOVING, new, slot) for slot, new in news.items()}
+    updates = [
+        assign(slot, value)
+        for part in network.parts.values()
+        for slot, value in all_at_once({slot: news[slot] for slot in part.slopes if slot in news})
+    ]
+    return [*ops, Together(tuple(updates))]
+
+
+def _pauses(context: Context, slot: Slot) -> bool:
+    return "unless refractory" in context.network.stored[slot].flags
+
+
+def _awake(part: Part) -> Slot:
+    return part.variables["not_refractory"].stored_slot
+
+
+def _gated(context: Context, part: Part, slopes: Slopes) -> Slopes:
+    return {
+        slot: call("where", _awake(part), slope, 0) if _pauses(context, slot) else slope
+        for slot, slope in slopes.items()
+    }
+
+
+def _runge_kutta(context: Context, slopes: Slopes, news: Slopes) -> list[Op]:
+    """Adds the new values to `news`, and returns the stages that must be worked out first."""
+    dt, tableau = context.network.dt, RUNGE_KUTTA[context.network.loaded.spec.method]
+    ops: list[Op] = []
+    taken: list[Slopes] = []
+    for number, stage in enumerate(tableau):
+        look_ahead: dict[Expr, Expr] = {}
+        if taken:
+            look_ahead = {slot: slot + k * (dt * stage.ahead) for slot, k in taken[-1].items()}
+            look_ahead[TIME] = TIME + dt * stage.ahead
+        found = {s: context.for_target(s, substitute(it, look_ahead)) for s, it in slopes.items()}
+        if number < len(tableau) - 1:
+            stores = {
+                slot: Slot(
+                    slot.owner, f"{slot.name} slope {number}", is_per_sample(it), storage_for(it)
+                )
+                for slot, it in found.items()
+            }
+            ops.append(Together(tuple(assign(stores[slot], it) for slot, it in found.items())))
+            found = dict(stores)
+        taken.append(found)
+    for slot in slopes:
+        stages = zip(taken, tableau, strict=True)
+        news[slot] = slot + add_all(found[slot] * stage.weight for found, stage in stages) * dt
+    return ops
+
+
+def _by_itself(context: Context, part: Part, slopes: Slopes, method: str) -> Slopes:
+    """An object's own method, with its inputs held for the step."""
+
+    def step(given: Slopes) -> dict[Expr, Expr]:
+        place = context.network.definitions.declared.place(part.name, "method")
+        dt = context.network.dt
+        return integration.step(dict(given.items()), method, TIME, dt, place, context.for_target)
+
+    pausing = [slot for slot in slopes if _pauses(context, slot)]
+    news = step(slopes)
+    if pausing:
+        # The other variables see a refractory one stand still, which matters only if they read it.
+        others = {slot: slope for slot, slope in slopes.items() if slot not in pausing}
+        coupled = any(slot in operands(slope) for slope in others.values() for slot in pausing)
+        resting: dict[Expr, Expr] = step(others) if coupled else {s: news[s] for s in others}
+        for slot, new in news.items():
+            if (paused := resting.get(slot, slot)) is not new:
+                news[slot] = call("where", _awake(part), new, paused)
+    assert not any(new.find(Name) for new in news.values())
+    return {
+        slot: news[slot]
+        if context.for_target(slot, news[slot]) is news[slot]
+        else slot + context.for_target(slot, news[slot] - slot)
+        for slot in slopes
+    }

@@ -1,0 +1,1 @@
+"""Algebra that any engine can use. Each pass can be switched off by its name."""

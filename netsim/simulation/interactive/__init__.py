@@ -1,0 +1,1 @@
+"""A network that Python steps, reads and sets."""

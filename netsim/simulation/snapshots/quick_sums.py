@@ -1,0 +1,40 @@
+"""Takes sums over full weight matrices as matrix products, which makes snapshots nearly free."""
+
+import functools
+
+import numpy as np
+
+from netsim.model.evaluator import Snapshot
+from netsim.model.terms import Slot, Total, opposite
+from netsim.model.wiring import Wiring
+from netsim.program.passes.factors import Product, off_side, products
+
+# Roughly how much quicker that is than going through the synapses with their neurons' numbers.
+SPEED_UP = 30
+
+
+@functools.lru_cache(maxsize=1024)
+def _matrix_products(total: Total) -> list[Product]:
+    parts = products(total.term)
+    return parts if all(isinstance(it.own, Slot) for it in parts) else []
+
+
+def is_quick(total: Total, wiring: Wiring) -> bool:
+    return wiring.is_full and bool(_matrix_products(total))
+
+
+class QuickSnapshot(Snapshot):
+    def _total(self, node: Total) -> np.ndarray:
+        wiring, groups = self.wiring_of(node.synapses), self.network.sides[node.synapses]
+        if not is_quick(node, wiring):
+            return super()._total(node)
+        found, far = np.zeros(wiring.sizes[node.side]), opposite(node.side)
+        for it in _matrix_products(node):
+            weights = wiring.as_matrix(self.value_of(it.own))
+            sent = self.values(groups[far], off_side(it.side(far)), weights.dtype)
+            gain = self.values(groups[node.side], off_side(it.side(node.side)) * it.scalar, float)
+            # Unlike `@`, this wakes none of BLAS's threads, which would fight the engine's.
+            found += gain * np.einsum(
+                "ts,s->t" if node.side == "post" else "ts,t->s", weights, sent
+            )
+        return found

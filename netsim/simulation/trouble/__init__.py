@@ -1,0 +1,1 @@
+"""Noticing a blow-up or a runaway, and finding its cause."""

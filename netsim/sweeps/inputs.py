@@ -1,0 +1,58 @@
+"""Tells whether the files and the data that a sweep reads are still the same."""
+
+import contextlib
+import hashlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from netsim.api import load
+from netsim.errors import SpecError
+from netsim.model.network import Network
+from netsim.results.spec_text import paths_in
+from netsim.simulation.trained.kept_files import graphs
+from netsim.sweeps.points import Files, digest
+
+
+def fingerprint_of(network: Network) -> str:
+    given = [value for part in network.parts.values() for value in part.initial.values()]
+    arrays: list[Any] = [*given, *(synapses.rule.pairs for synapses in network.synapses.values())]
+    # Only a graph's file can hold delays. The spec's own are part of its digest.
+    arrays += [network.synapses[name].delay for name in graphs(network.loaded.spec)]
+    hashes = [
+        hashlib.sha256(array.tobytes()).hexdigest()
+        for array in arrays
+        if isinstance(array, np.ndarray)
+    ]
+    return digest([*hashes, *(dataset.fingerprint() for dataset in network.datasets.values())])
+
+
+def stamp_of(spec: dict[str, Any]) -> str:
+    stamps = []
+    for named in map(Path, paths_in(spec)):
+        for path in [named, *sorted(named.rglob("*"))]:
+            with contextlib.suppress(OSError):  # Loading the spec will name the fault.
+                status = path.stat()
+                stamps.append((str(path), status.st_size, status.st_mtime_ns))
+    return digest(stamps)
+
+
+def files_of(
+    specs: Mapping[str, dict[str, Any]],
+    data: Mapping[str, Any],
+    base: dict[str, Any],
+    fingerprint: str,
+) -> dict[str, Files]:
+    """For each spec that reads files. `fingerprint` is that of `base`."""
+    by_paths = {tuple(paths_in(base)): Files(base, stamp_of(base), fingerprint)}
+    found = {}
+    for key, spec in specs.items():
+        if paths := tuple(paths_in(spec)):
+            with contextlib.suppress(SpecError):  # Its points will be refused one by one.
+                if paths not in by_paths:
+                    stamp = stamp_of(spec)
+                    by_paths[paths] = Files(spec, stamp, fingerprint_of(load(spec, {}, data)))
+                found[key] = by_paths[paths]
+    return found
