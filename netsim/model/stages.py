@@ -90,6 +90,21 @@ class Stage:
         """The steps of dt in one trial."""
         return sum(step.steps for step in self.steps if isinstance(step, Run | Settle))
 
+    @property
+    def batches(self) -> int:
+        """A batch never spans two epochs, so each epoch's last one may be smaller."""
+        epochs, rest = divmod(self.trials, self.epoch or self.trials)
+        return epochs * self._batches_in(self.epoch or self.trials) + self._batches_in(rest)
+
+    def trials_in(self, batches: int) -> int:
+        """In the first so many batches."""
+        epoch = self.epoch or self.trials
+        epochs, rest = divmod(batches, self._batches_in(epoch))
+        return min(epochs * epoch + rest * self.batch, self.trials)
+
+    def _batches_in(self, trials: int) -> int:
+        return -(-trials // self.batch)
+
 
 @dataclass(frozen=True)
 class Sweep:

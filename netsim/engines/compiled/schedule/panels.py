@@ -23,7 +23,7 @@ def pack(program: Program, layout: Layout, whole_trials: bool) -> Program:
     if layout.batch == 1:
         return program
     uses: Counter[_Version] = Counter()
-    batches = -(-program.stage.trials // layout.batch)
+    batches = program.stage.batches
     versions = list(_versions(program, layout, whole_trials))
     for found, block in zip(versions, program.trial, strict=True):
         for (in_steps, _), version in found.items():
