@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from netsim.errors import SpecError
-from netsim.figures.panel import GREY, INK, Array, Panel, colour, squeezed, tick_labels
+from netsim.figures.panel import GREY, INK, Panel, colour, squeezed, tick_labels
+from netsim.results.deferred import Array, xr
 from netsim.results.measures.arrays import aligned, axes_text
 from netsim.results.measures.functions.registry import Axis
 from netsim.results.measures.functions.statistics import running_mean
@@ -136,10 +137,10 @@ def raster(panel: Panel) -> None:
     if times.size > MAX_SPIKES:
         shown = max(1, int(np.partition(neurons, MAX_SPIKES)[MAX_SPIKES]))
         name = f"neuron (the first {shown:,} of {times.attrs['neurons']:,})"
-    span = Array([times.attrs["start"], times.attrs["stop"]], attrs={"units": "second"})
+    span = xr.DataArray([times.attrs["start"], times.attrs["stop"]], attrs={"units": "second"})
     panel.axes.set(ylim=(-0.5, shown - 0.5))
     factor = panel.set_axis("x", "time", [span])
-    panel.set_axis("y", name, [Array([0, shown])])
+    panel.set_axis("y", name, [xr.DataArray([0, shown])])
     if not panel.spec.x_range:
         panel.axes.set(xlim=span.values * factor)
     x, y = times.values[neurons < shown] * factor, neurons[neurons < shown]

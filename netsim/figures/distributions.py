@@ -4,7 +4,8 @@ import numpy as np
 
 from netsim.errors import SpecError
 from netsim.figures.curves import draw_references
-from netsim.figures.panel import Array, Panel, colour, squeezed, tick_labels
+from netsim.figures.panel import Panel, colour, squeezed, tick_labels
+from netsim.results.deferred import Array, xr
 from netsim.results.measures.arrays import axes_text
 
 MAX_BARS = 500
@@ -14,7 +15,7 @@ MAX_NAMED_BARS = 20
 def histogram(panel: Panel) -> None:
     series = panel.series("histogram")
     factor = panel.set_axis("x", panel.expression("histogram"), list(series.values()))
-    panel.set_axis("y", "count", [Array([0])])
+    panel.set_axis("y", "count", [xr.DataArray([0])])
     logarithmic = panel.spec.log in ("x", "both")
     samples = [array.values.ravel() * factor for array in series.values()]
     samples = [v[np.isfinite(v) & (v > 0 if logarithmic else True)] for v in samples]

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from netsim.errors import SpecError
-from netsim.figures.panel import Array, Panel, inputs, squeezed, tick_labels
+from netsim.figures.panel import Panel, inputs, squeezed, tick_labels
 from netsim.language.spec.outputs import FigureSpec
 from netsim.results import FigureData
+from netsim.results.deferred import Array
 from netsim.results.measures.arrays import axes_text, image_axis
 from netsim.results.measures.functions.axes import unflatten
 from netsim.results.measures.functions.registry import Axis

@@ -6,13 +6,12 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import xarray as xr
 
 from netsim.language.spec.outputs import FigureSpec
 from netsim.results import FigureData
+from netsim.results.deferred import Array
 from netsim.results.units import product, readable
 
-Array = xr.DataArray
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
 INK, GREY = "#222222", "#666666"

@@ -4,12 +4,12 @@ import math
 from typing import Any
 
 import numpy as np
-import xarray as xr
 
 from netsim.errors import SpecError
 from netsim.figures.curves import MAX_VECTOR_DOTS
 from netsim.figures.images import add_colour_bar, colour_scale
-from netsim.figures.panel import COLOURS, INK, MAX_LEGEND_ENTRIES, Array, Panel, colour, squeezed
+from netsim.figures.panel import COLOURS, INK, MAX_LEGEND_ENTRIES, Panel, colour, squeezed
+from netsim.results.deferred import Array, xr
 from netsim.results.measures.arrays import aligned, axes_text
 
 MAX_DOTS = 50_000

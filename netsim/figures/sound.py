@@ -8,8 +8,9 @@ import numpy as np
 
 from netsim.errors import SpecError
 from netsim.figures.curves import draw_line
-from netsim.figures.panel import Array, Panel, colour, inputs
+from netsim.figures.panel import Panel, colour, inputs
 from netsim.results import FigureData
+from netsim.results.deferred import Array, xr
 from netsim.results.files import file_names, new_file
 
 MAX_SOUNDS = 16
@@ -18,7 +19,9 @@ MAX_RATE = 1_000_000
 
 def waveforms(panel: Panel) -> None:
     waves, rate = _waves(panel.series("sound")), _rate(panel.arrays)
-    duration = Array([max(map(len, waves.values()), default=0) / rate], attrs={"units": "second"})
+    duration = xr.DataArray(
+        [max(map(len, waves.values()), default=0) / rate], attrs={"units": "second"}
+    )
     factor = panel.set_axis("x", "time", [duration])
     for number, wave in enumerate(waves.values()):
         times = np.arange(len(wave)) / rate * factor

@@ -17,7 +17,8 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
-import xarray as xr
+
+from netsim.results.deferred import xr
 
 # The file's last bytes: the length of the table of checksums, its own checksum, and the mark.
 _ENDING, _MARK = struct.Struct("<QI8s"), b"netsimCS"
@@ -71,7 +72,7 @@ class Checksums:
     def check_array(self, name: str) -> None:
         self._check_chunks(name, self._arrays.get(name, ()))
 
-    def check_part(self, name: str, variable: xr.Variable, key: tuple[Any, ...]) -> None:
+    def check_part(self, name: str, variable: "xr.Variable", key: tuple[Any, ...]) -> None:
         """The chunks that `variable[key]` reads."""
         if name not in self._arrays:
             return

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import xarray as xr
 
 from netsim.errors import Place, SpecError
+from netsim.results.deferred import Dataset, xr
 from netsim.results.files import file_names, new_file, refuse_existing
 from netsim.results.result import RECORDINGS, Result
 
@@ -40,7 +40,7 @@ def to_csv(result: Result, folder: Path) -> list[Path]:
     return paths
 
 
-def _tables(result: Result) -> Iterator[tuple[str, xr.Dataset]]:
+def _tables(result: Result) -> Iterator[tuple[str, Dataset]]:
     for name, array in result.state.stored.items():
         yield f"state/{name}", array.to_dataset(name="value")
     for stage_name, stage in result.stages.items():
@@ -55,7 +55,7 @@ def _tables(result: Result) -> Iterator[tuple[str, xr.Dataset]]:
             yield f"{stage_name}/order", xr.Dataset({"value": (axes, stage.order)})
 
 
-def as_frame(table: xr.Dataset) -> Any:
+def as_frame(table: Dataset) -> Any:
     if table.dims:
         frame = table.to_dataframe().reset_index()
     else:
@@ -66,7 +66,7 @@ def as_frame(table: xr.Dataset) -> Any:
     return frame.rename(columns=lambda column: _heading(column, table))
 
 
-def _heading(column: str, table: xr.Dataset) -> str:
+def _heading(column: str, table: Dataset) -> str:
     unit = table[column].attrs.get("units", "1")
     return _as_text(column if unit == "1" else f"{column} ({unit})")
 

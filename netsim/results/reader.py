@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import xarray as xr
 
 from netsim.errors import Place, SpecError
 from netsim.language.spec.outputs import FigureSpec
 from netsim.results.checksums import Checksums
+from netsim.results.deferred import Array, Dataset, xr
 from netsim.results.lazy import lazy_array
 from netsim.results.result import RECORDINGS, FigureData, Result, StageResult
 from netsim.results.variables import Variables
@@ -52,7 +52,7 @@ class _Groups:
     def __init__(self, path: Path, checksums: Checksums) -> None:
         self.path, self.checksums = path, checksums
         self.store = xr.backends.H5NetCDFStore.open(str(path.absolute()))
-        self._opened: dict[str, xr.Dataset] = {}
+        self._opened: dict[str, Dataset] = {}
 
     def __contains__(self, name: str) -> bool:
         parent, _, child = name.rpartition("/")
@@ -61,7 +61,7 @@ class _Groups:
     def children(self, name: str) -> Collection[str]:
         return (self.store.ds[name] if name else self.store.ds).groups.keys()
 
-    def __getitem__(self, name: str) -> xr.Dataset:
+    def __getitem__(self, name: str) -> Dataset:
         if name not in self._opened:
             store = self.store.get_child_store(name)
             dataset = xr.open_dataset(
@@ -75,7 +75,7 @@ class _Groups:
             self._opened[name] = dataset
         return self._opened[name]
 
-    def _guarded(self, name: str, variable: xr.Variable) -> xr.Variable:
+    def _guarded(self, name: str, variable: "xr.Variable") -> "xr.Variable":
         """A checksum fails only when its values are read, long after the file was opened."""
         path, checksums = self.path, self.checksums
 
@@ -88,14 +88,14 @@ class _Groups:
         return xr.Variable(variable.dims, values, variable.attrs)
 
 
-class _Arrays(Mapping[str, xr.DataArray]):
+class _Arrays(Mapping[str, Array]):
     """The members of one group."""
 
     def __init__(self, groups: _Groups, path: str) -> None:
         self._groups, self._paths = groups, dict(_members(groups, path))
-        self._opened: dict[str, xr.DataArray] = {}
+        self._opened: dict[str, Array] = {}
 
-    def __getitem__(self, name: str) -> xr.DataArray:
+    def __getitem__(self, name: str) -> Array:
         if name not in self._opened:
             path = self._paths[name]
             with _refusing_damage(self._groups.path):
@@ -193,7 +193,7 @@ def _members(groups: _Groups, path: str) -> Iterator[tuple[str, str]]:
             yield name, f"{path}/{member}"
 
 
-def _plain(array: xr.DataArray) -> np.ndarray:
+def _plain(array: Array) -> np.ndarray:
     if array.size > MAX_PLAIN_VALUES:
         raise ValueError(f"an array claims {array.size:,} values")
     return array.values

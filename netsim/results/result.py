@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import xarray as xr
 
 from netsim import views
 from netsim.errors import suggest
 from netsim.language.spec.outputs import FigureSpec
+from netsim.results.deferred import Array, Dataset
 from netsim.results.private_paths import PrivatePaths
 from netsim.results.summary import summarise
 from netsim.results.variables import UnknownNameError, Variables
@@ -25,10 +25,10 @@ class StageResult:
     trace: Variables = field(default_factory=Variables)  # (trial, time, neuron)
     final: Variables = field(default_factory=Variables)  # (trial, neuron)
     end: Variables = field(default_factory=Variables)  # (neuron,)
-    spikes: dict[str, xr.Dataset] = field(default_factory=dict)
+    spikes: dict[str, Dataset] = field(default_factory=dict)
     order: np.ndarray | None = None  # each trial's index in the data
     data: str | None = None
-    measures: dict[str, xr.DataArray] = field(default_factory=dict)
+    measures: dict[str, Array] = field(default_factory=dict)
 
 
 @dataclass(eq=False)
@@ -39,7 +39,7 @@ class FigureData:
     """
 
     spec: FigureSpec
-    arrays: dict[str, xr.DataArray]
+    arrays: dict[str, Array]
 
 
 @dataclass(eq=False, repr=False)

@@ -3,23 +3,23 @@
 from typing import Any
 
 import numpy as np
-import xarray as xr
 
 from netsim.errors import SpecError, suggest
+from netsim.results.deferred import Dataset
 
 
-def outer_columns(spikes: xr.Dataset) -> list[str]:
+def outer_columns(spikes: Dataset) -> list[str]:
     """The columns that a repeated or swept stage adds."""
     own = ("trial", "neuron", "time", "trial_time", "spike")
     return [str(name) for name in spikes.variables if name not in own]
 
 
-def times_in_trial(spikes: xr.Dataset) -> np.ndarray:
+def times_in_trial(spikes: Dataset) -> np.ndarray:
     """From `start` to `stop` in every trial, also where `t` ran on from one trial to the next."""
     return spikes.get("trial_time", spikes["time"]).values
 
 
-def one_trial(spikes: xr.Dataset, trial: int, **where: float) -> xr.Dataset:
+def one_trial(spikes: Dataset, trial: int, **where: float) -> Dataset:
     """The spikes of a trial (negative counts from the end) at given repeats or swept values."""
     trials = int(spikes.attrs["trials"])
     if not -trials <= trial < trials:
@@ -32,7 +32,7 @@ def one_trial(spikes: xr.Dataset, trial: int, **where: float) -> xr.Dataset:
     return spikes.compute().isel(spike=chosen)
 
 
-def to_neo(spikes: xr.Dataset, trial: int = 0, **where: float) -> list[Any]:
+def to_neo(spikes: Dataset, trial: int = 0, **where: float) -> list[Any]:
     """A `neo.SpikeTrain` for each neuron, silent ones too, for one trial.
 
     A repeated or swept stage needs the choice of one run: `to_neo(spikes, repeat=2)`.

@@ -3,16 +3,14 @@
 from collections.abc import Mapping
 
 import numpy as np
-import xarray as xr
 
+from netsim.results.deferred import Array
 from netsim.results.units import readable
 
 MAX_LISTED = 8
 
 
-def summarise(
-    heading: str, measures: Mapping[str, Mapping[str, xr.DataArray]], notes: list[str]
-) -> str:
+def summarise(heading: str, measures: Mapping[str, Mapping[str, Array]], notes: list[str]) -> str:
     rows = {
         f"{stage}.{name}": describe(array)
         for stage, arrays in measures.items()
@@ -25,7 +23,7 @@ def summarise(
     return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
 
 
-def describe(array: xr.DataArray) -> str:
+def describe(array: Array) -> str:
     if "repeat" in array.dims and array.sizes["repeat"]:
         return f"{describe(array.isel(repeat=-1))} (last of {array.sizes['repeat']} repeats)"
     values = np.asarray(array).ravel()

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from types import MappingProxyType
 
 import numpy as np
-import xarray as xr
 
 from netsim.errors import SpecError, suggest
+from netsim.results.deferred import Array, xr
 
 MAX_DENSE_VALUES = 250_000_000
 
@@ -23,29 +23,29 @@ def shape_key(axis: object) -> str:
     return "shape" if axis == "neuron" else f"{axis}_shape"
 
 
-def shape_along(array: xr.DataArray, axis: object) -> tuple[int, ...]:
+def shape_along(array: Array, axis: object) -> tuple[int, ...]:
     """The shape of the group along an axis; empty if there is none."""
     return tuple(int(side) for side in np.atleast_1d(array.attrs.get(shape_key(axis), ())))
 
 
-class Variables(Mapping[str, xr.DataArray]):
+class Variables(Mapping[str, Array]):
     """A read-only mapping from "NAME.VARIABLE" to its values.
 
     `stored` has them as they were given, so with sparse synapses in list form.
     """
 
-    def __init__(self, arrays: Mapping[str, xr.DataArray] | None = None) -> None:
+    def __init__(self, arrays: Mapping[str, Array] | None = None) -> None:
         self._arrays = arrays or {}
 
     @property
-    def stored(self) -> Mapping[str, xr.DataArray]:
+    def stored(self) -> Mapping[str, Array]:
         return MappingProxyType(self._arrays)
 
-    def __getitem__(self, name: str) -> xr.DataArray:
+    def __getitem__(self, name: str) -> Array:
         array = self._find(name)
         return _as_matrix(name, array) if "synapse" in array.dims else array
 
-    def synapses(self, name: str) -> xr.DataArray:
+    def synapses(self, name: str) -> Array:
         """One value for each synapse, along `synapse`, with coordinates `source` and `target`."""
         array = self._find(name)
         if "synapse" in array.dims:
@@ -65,7 +65,7 @@ class Variables(Mapping[str, xr.DataArray]):
             source=("synapse", np.tile(sources, len(targets))),
         )
 
-    def _find(self, name: str) -> xr.DataArray:
+    def _find(self, name: str) -> Array:
         if name not in self._arrays:
             raise UnknownNameError(f"There is no '{name}' here. {suggest(str(name), self)}")
         return self._arrays[name]
@@ -83,7 +83,7 @@ class Variables(Mapping[str, xr.DataArray]):
         return f"Variables({', '.join(self)})"
 
 
-def _as_matrix(name: str, listed: xr.DataArray) -> xr.DataArray:
+def _as_matrix(name: str, listed: Array) -> Array:
     listed = listed.transpose(..., "synapse")
     sides = [math.prod(shape_along(listed, side)) for side in ("target", "source")]
     shape = (*listed.shape[:-1], *sides)

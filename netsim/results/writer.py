@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import xarray as xr
 
 from netsim.results.checksums import Span, append_checksums, chunk_spans
+from netsim.results.deferred import Array, Dataset, xr
 from netsim.results.files import file_names, new_file, refuse_existing
 from netsim.results.result import RECORDINGS, Result
 
@@ -92,7 +92,7 @@ def _spans_by_array(file: Any) -> dict[str, list[Span]]:
     return spans
 
 
-def _plain(array: np.ndarray) -> xr.DataArray:
+def _plain(array: np.ndarray) -> Array:
     return xr.DataArray(np.asarray(array))
 
 
@@ -110,12 +110,12 @@ def _members(parent: Any, name: str, members: Mapping[str, Any]) -> Iterator[tup
             yield _new_group(group, names[key]), member
 
 
-def _write_arrays(parent: Any, name: str, arrays: Mapping[str, xr.DataArray]) -> None:
+def _write_arrays(parent: Any, name: str, arrays: Mapping[str, Array]) -> None:
     for group, array in _members(parent, name, arrays):
         _write_dataset(group, xr.DataArray(array).to_dataset(name=VALUES))
 
 
-def _write_dataset(group: Any, dataset: xr.Dataset) -> None:
+def _write_dataset(group: Any, dataset: Dataset) -> None:
     import h5py
 
     stored = {}

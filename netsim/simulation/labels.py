@@ -9,7 +9,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import xarray as xr
 
 from netsim.errors import DivergedError
 from netsim.language.equations.brian import unit_name
@@ -19,6 +18,7 @@ from netsim.model.spec_text import resolved_text
 from netsim.model.stages import Probe, StagePlan, Visit
 from netsim.program.state import Observer
 from netsim.results import Result, StageResult, Variables
+from netsim.results.deferred import Array, Dataset, xr
 from netsim.results.lazy import lazy_array
 from netsim.results.measures import Unsaved, measure
 from netsim.simulation.order import sample_order
@@ -53,7 +53,7 @@ def labelled(
     values: np.ndarray,
     leading: dict[str, Any] | None = None,
     neurons: np.ndarray | None = None,
-) -> xr.DataArray:
+) -> Array:
     """`values` has the `leading` axes, given with their coordinates, and then the flat elements."""
     network, coords = instance.network, dict(leading or {})
     attrs: dict[str, Any] = {"units": unit_name(variable.dim)}
@@ -145,7 +145,7 @@ def failed_result(runner: Runner, error: DivergedError, spec: str | None = None)
     return result
 
 
-def _stage_state(runner: Runner, state: StageState) -> xr.DataArray | None:
+def _stage_state(runner: Runner, state: StageState) -> Array | None:
     if (values := runner.recordings.state_values(state)) is None:
         return None
     axes, _ = _outer_axes(runner, runner.network.plans[state.stage])
@@ -193,7 +193,7 @@ def _stage_result(runner: Runner, name: str, plan: StagePlan) -> StageResult:
     first_step = runner.recordings.first_steps.get(Visit(name, 0, 0), 0)
     reach = runner.recordings.reach[name]
 
-    def array(probe: Probe) -> xr.DataArray:
+    def array(probe: Probe) -> Array:
         values, axes = np.asarray(runner.recordings.array(name, probe))[index], dict(outer)
         if probe.kind != "end":
             axes["trial"] = np.arange(0, reach.trials, probe.every_trials)
@@ -223,7 +223,7 @@ def _stage_result(runner: Runner, name: str, plan: StagePlan) -> StageResult:
     )
 
 
-def _spikes(runner: Runner, name: str, group: str, first_step: int) -> xr.Dataset:
+def _spikes(runner: Runner, name: str, group: str, first_step: int) -> Dataset:
     plan, dt = runner.network.plans[name], runner.network.dt.value
     rows, reach = runner.recordings.spikes(name, group), runner.recordings.reach[name]
     repeat, variant, trial, step, neuron = (np.s_[..., n] for n in range(rows.shape[1]))
@@ -257,7 +257,7 @@ def _spikes(runner: Runner, name: str, group: str, first_step: int) -> xr.Datase
 
 def _column(
     rows: np.ndarray, of: Callable[[np.ndarray], np.ndarray], attrs: dict[str, str] | None = None
-) -> xr.Variable:
+) -> "xr.Variable":
     """Of rows that are on the disk, only the part that is used is worked out."""
     if not isinstance(rows, np.memmap):
         return xr.Variable("spike", of(rows), attrs)

@@ -7,13 +7,12 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-import xarray as xr
 
 from netsim.errors import SpecError
+from netsim.results.deferred import Array, xr
 from netsim.results.units import powers
 from netsim.results.variables import MAX_DENSE_VALUES, shape_along, shape_key
 
-Array = xr.DataArray
 AXES = (
     *("repeat", "trial", "time", "neuron", "target", "source", "synapse", "sample"),
     *("row", "col", "channel", "component", "frequency", "lag", "label", "pair", "item"),
@@ -29,7 +28,7 @@ MAX_WIDENED_VALUES = 20_000_000
 
 def with_unit(array: Any, unit: str | None) -> Array:
     """A view of the array with this unit; None stands for one that is not known."""
-    array = Array(array) if not isinstance(array, Array) else array.copy(deep=False)
+    array = xr.DataArray(array) if not isinstance(array, xr.DataArray) else array.copy(deep=False)
     array.attrs = {key: value for key, value in array.attrs.items() if key != "units"}
     return array if unit is None else array.assign_attrs(units=unit)
 

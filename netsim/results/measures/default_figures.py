@@ -5,7 +5,7 @@ from itertools import islice
 
 from netsim.language.spec.outputs import FigureSpec
 from netsim.results import Result, StageResult
-from netsim.results.measures.arrays import Array
+from netsim.results.deferred import Array
 from netsim.results.measures.outline import Outline
 from netsim.results.variables import shape_along
 

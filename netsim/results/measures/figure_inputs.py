@@ -9,7 +9,8 @@ import numpy as np
 from netsim.errors import SpecError, suggest
 from netsim.language.spec.base import Section
 from netsim.language.spec.outputs import FigureSpec
-from netsim.results.measures.arrays import Array, with_unit
+from netsim.results.deferred import Array, xr
+from netsim.results.measures.arrays import with_unit
 from netsim.results.measures.expressions import bind
 from netsim.results.measures.names import Bound, Scope, bind_spikes
 from netsim.results.measures.sources import Sources
@@ -77,7 +78,9 @@ def _bind_raster(group: str, trial: int, scope: Scope) -> Bound:
         neurons = {"neuron": ("spike", table["neuron"].values)}
         attrs = {key: table.attrs[key] for key in ("neurons", "start")}
         attrs["stop"] = attrs["start"] + spikes.duration.values.flat[-1]
-        return with_unit(Array(times_in_trial(table), neurons, "spike", attrs=attrs), "second")
+        return with_unit(
+            xr.DataArray(times_in_trial(table), neurons, "spike", attrs=attrs), "second"
+        )
 
     return times
 

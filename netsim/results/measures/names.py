@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from netsim.errors import SpecError, suggest
-from netsim.results.measures.arrays import Array, with_unit
+from netsim.results.measures.arrays import with_unit
 from netsim.results.measures.outline import Outline
 from netsim.results.measures.sources import Sources, Spikes, along_sweep, coordinates
 from netsim.results.measures.syntax import UNIT_MARK
@@ -125,23 +125,19 @@ def _split_stage(path: tuple[str, ...], scope: Scope, parts: int) -> tuple[str, 
 def _bind_word(word: str, scope: Scope) -> Bound:
     if (scope.stage, word) in scope.measures:
         return lambda sources: sources.measure(scope.stage, word)
-    value = _value_of(word, scope)
-    return lambda _: value
-
-
-def _value_of(word: str, scope: Scope) -> Array:
     stage = scope.outline.stages[scope.stage]
     if word in stage.axes:
-        return coordinates(stage.axes)[word]
+        return lambda _: coordinates(stage.axes)[word]
     if word in (parameters := {**scope.outline.parameters, **stage.parameters}):
-        value = parameters[word]
-        array = along_sweep(value, stage) if isinstance(value, list) else value
-        return with_unit(array, scope.outline.parameter_units.get(word))
+        value, unit = parameters[word], scope.outline.parameter_units.get(word)
+        if isinstance(value, list):
+            return lambda _: with_unit(along_sweep(value, stage), unit)
+        return lambda _: with_unit(value, unit)
     if word in _CONSTANTS:
-        return with_unit(_CONSTANTS[word], "1" if word == "pi" else None)
+        return lambda _: with_unit(_CONSTANTS[word], "1" if word == "pi" else None)
     # A single letter is a unit only right after a number.
     if len(word) > 1 and word.removesuffix(UNIT_MARK) in SPELLINGS:
-        return with_unit(*SPELLINGS[word.removesuffix(UNIT_MARK)])
+        return lambda _: with_unit(*SPELLINGS[word.removesuffix(UNIT_MARK)])
     if word in scope.axes:
         way_out = f"For its values write coordinate(ARRAY, {word})."
         raise SpecError(None, f"'{word}' is an axis, and an array belongs here", way_out)

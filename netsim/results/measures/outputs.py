@@ -11,7 +11,8 @@ import numpy as np
 from netsim.errors import NetsimError, Place, SpecError
 from netsim.language.spec.outputs import FigureSpec
 from netsim.results import FigureData, Result
-from netsim.results.measures.arrays import AXES, COORDINATE_OF, Array, loaded, with_samples
+from netsim.results.deferred import Array
+from netsim.results.measures.arrays import AXES, COORDINATE_OF, loaded, with_samples
 from netsim.results.measures.default_figures import default_figures
 from netsim.results.measures.expressions import bind
 from netsim.results.measures.figure_inputs import bind_panel, in_stage

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import xarray as xr
 
 from netsim.errors import SpecError
 from netsim.results import Result, StageResult, Variables
+from netsim.results.deferred import Array, Dataset, xr
 from netsim.results.lazy import lazy_array
-from netsim.results.measures.arrays import Array, with_samples, with_shapes
+from netsim.results.measures.arrays import with_samples, with_shapes
 from netsim.results.measures.outline import AxisOutline, FieldOutline, Outline, StageOutline, Take
 
 # Times are rounded to picoseconds, so that those of two cadences are equal where they coincide.
@@ -30,7 +30,7 @@ class Unsaved:
 
 @dataclass(frozen=True)
 class Spikes:
-    table: xr.Dataset
+    table: Dataset
     outer: dict[str, Array]  # the stage's repeat and swept axes
     positions: dict[str, np.ndarray]  # each spike's along those
     duration: Array  # of a trial, in seconds; it may vary along the swept axis
@@ -45,7 +45,7 @@ def coordinates(axes: Mapping[str, AxisOutline]) -> dict[str, Array]:
 
 def along_sweep(values: Sequence[float], stage: StageOutline) -> Array:
     name, line = coordinates(stage.axes).popitem()
-    return Array(np.array(values), {name: line.variable}, [name])
+    return xr.DataArray(np.array(values), {name: line.variable}, [name])
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class Sources:
             else self.unsaved.sweep_positions[stage, group]
             for name in outer
         }
-        duration = Array(table.attrs["stop"] - table.attrs["start"])
+        duration = xr.DataArray(table.attrs["stop"] - table.attrs["start"])
         if outline.durations:
             duration = along_sweep(outline.durations, outline)
         return Spikes(table, outer, positions, duration, outline.reset, self._samples(stage))
@@ -134,7 +134,7 @@ def _labelled(values: Any, leading: list[str], field: FieldOutline) -> Array:
     attrs: dict[str, Any] = {"shape": field.shape}
     if field.classes:
         attrs["classes"] = tuple(field.classes)
-    array = Array(xr.Variable([*axes, "neuron"], values, attrs))
+    array = xr.DataArray(xr.Variable([*axes, "neuron"], values, attrs))
     # A single number per sample, such as a label, combines with any axis.
     single = array.sizes["neuron"] == 1
     return with_shapes(array.isel(neuron=0) if single else array, [])

@@ -3,12 +3,11 @@
 import math
 
 import numpy as np
-import xarray as xr
 
 from netsim.errors import SpecError
+from netsim.results.deferred import Array, xr
 from netsim.results.measures.arrays import (
     SAMPLES,
-    Array,
     aligned,
     check_size,
     common_unit,
@@ -70,7 +69,7 @@ def unflatten(x: Array, axis: Axis | None = None) -> Array:
     x = x.transpose(..., name)
     coords = {key: line for key, line in x.coords.items() if name not in line.dims}
     dims = (*x.dims[:-1], *("row", "col", "channel")[: len(shape)])
-    return Array(x.values.reshape(*x.shape[:-1], *shape), coords, dims)
+    return xr.DataArray(x.values.reshape(*x.shape[:-1], *shape), coords, dims)
 
 
 @function(unit=(1,))
@@ -78,7 +77,7 @@ def flatten(x: Array, new: NewAxis, *axes: Axis) -> Array:
     x = x.transpose(..., *axes)
     kept = x.dims[: x.ndim - len(axes)]
     coords = {key: line for key, line in x.coords.items() if set(line.dims) <= set(kept)}
-    return Array(x.values.reshape(*x.shape[: len(kept)], -1), coords, (*kept, new))
+    return xr.DataArray(x.values.reshape(*x.shape[: len(kept)], -1), coords, (*kept, new))
 
 
 @function(raw=True)
@@ -106,7 +105,7 @@ def stack(axis: NewAxis, x: Array, *others: Array) -> Array:
 def grid(axis: NewAxis, low: Array, high: Array, count: int) -> Array:
     check_size([count])
     values = np.linspace(as_number(low, float, "low"), as_number(high, float, "high"), count)
-    line = with_unit(Array(values, dims=axis), common_unit(low, high))
+    line = with_unit(xr.DataArray(values, dims=axis), common_unit(low, high))
     return line.assign_coords({axis: (axis, values, {"units": unit_of(line) or "1"})})
 
 

@@ -6,10 +6,9 @@ from functools import partial, reduce
 from typing import Any
 
 import numpy as np
-import xarray as xr
 
+from netsim.results.deferred import Array, xr
 from netsim.results.measures.arrays import (
-    Array,
     check_broadcast,
     common_unit,
     floating,

@@ -4,11 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import xarray as xr
 
 from netsim.errors import SpecError
+from netsim.results.deferred import Array, xr
 from netsim.results.measures.arrays import (
-    Array,
     aligned,
     axes_text,
     check_size,

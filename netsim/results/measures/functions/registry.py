@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from typing import Any, NewType, get_args
 
 from netsim.errors import SpecError
+from netsim.results.deferred import Array, xr
 from netsim.results.measures.arrays import (
-    Array,
     aligned,
     axes_text,
     loaded,
@@ -53,11 +53,11 @@ class Function:
         return (kinds + kinds[-1:] * count)[:count]
 
     def apply(self, arguments: list[Any], outer_axes: Collection[str] = ()) -> Array:
-        arrays = [argument for argument in arguments if isinstance(argument, Array)]
+        arrays = [argument for argument in arguments if isinstance(argument, xr.DataArray)]
         if not self.raw:
             arrays = [loaded(array) for array in aligned(arrays)]
             prepared = iter(arrays)
-            arguments = [next(prepared) if isinstance(a, Array) else a for a in arguments]
+            arguments = [next(prepared) if isinstance(a, xr.DataArray) else a for a in arguments]
         result = self.compute(*arguments, *self._default_axes(arguments, arrays, outer_axes))
         if self.unit is not None:
             unit = product(*zip(map(unit_of, arrays), self.unit, strict=False))

@@ -3,9 +3,9 @@
 import numpy as np
 
 from netsim.errors import SpecError
+from netsim.results.deferred import Array
 from netsim.results.measures.arrays import (
     COORDINATE_OF,
-    Array,
     aligned,
     common_unit,
     loaded,

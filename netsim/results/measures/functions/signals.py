@@ -4,10 +4,10 @@ from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
-import xarray as xr
 
 from netsim.errors import SpecError
-from netsim.results.measures.arrays import Array, floating, image_axis, unit_of
+from netsim.results.deferred import Array, xr
+from netsim.results.measures.arrays import floating, image_axis, unit_of
 from netsim.results.measures.functions.axes import coordinate
 from netsim.results.measures.functions.registry import Axis, function
 from netsim.results.measures.gabor import PROPERTIES, fit_gabors

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from netsim.errors import SpecError
-from netsim.results.measures.arrays import Array, check_size, common_unit, with_samples, with_unit
+from netsim.results.deferred import Array, xr
+from netsim.results.measures.arrays import check_size, common_unit, with_samples, with_unit
 from netsim.results.measures.functions.registry import as_number, function
 from netsim.results.measures.sources import TIME_DECIMALS, Spikes
 from netsim.results.spikes import times_in_trial
@@ -18,7 +19,7 @@ def _bins(spikes: Spikes, *axes: str) -> Bins:
     table = spikes.table
     bins = {name: (line, spikes.positions[name]) for name, line in spikes.outer.items()}
     for name in axes:
-        bins[name] = Array(np.arange(table.attrs[f"{name}s"]), dims=name), table[name].values
+        bins[name] = xr.DataArray(np.arange(table.attrs[f"{name}s"]), dims=name), table[name].values
     return bins
 
 
@@ -30,7 +31,9 @@ def _cells(bins: Bins) -> tuple[np.ndarray, list[int]]:
 
 def _labelled(values: np.ndarray, bins: Bins, spikes: Spikes) -> Array:
     coords = {name: line.variable for name, (line, _) in bins.items()}
-    array = Array(values.reshape([line.size for line in coords.values()]), coords, list(bins))
+    array = xr.DataArray(
+        values.reshape([line.size for line in coords.values()]), coords, list(bins)
+    )
     array = with_samples(array, spikes.samples)
     return array.assign_attrs(units="1", shape=spikes.table.attrs.get("shape", ()))
 
@@ -51,10 +54,12 @@ def _rates(spikes: Spikes, bin_width: Array | None, bins: Bins, neurons: int = 1
         check_size([count := max(1, math.ceil((stop - start) / width - 1e-7))])
         edges = width * np.arange(count)
         index = np.clip((times_in_trial(spikes.table) - start) / width + 1e-7, 0, count - 1)
-        times = Array((start + edges).round(TIME_DECIMALS), dims="time", attrs={"units": "second"})
+        times = xr.DataArray(
+            (start + edges).round(TIME_DECIMALS), dims="time", attrs={"units": "second"}
+        )
         bins = bins | {"time": (times, index)}
         # A trial's last bin may be short, and a shorter trial of a sweep has no later ones.
-        remaining = durations - Array(edges, dims="time")
+        remaining = durations - xr.DataArray(edges, dims="time")
         durations = remaining.clip(max=width).where(remaining > 1e-7 * width)
     tally = _tally(bins, spikes).transpose(..., "neuron", missing_dims="ignore")
     return (tally / durations / neurons).assign_attrs(tally.attrs, units="hertz")

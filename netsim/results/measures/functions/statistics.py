@@ -5,12 +5,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import xarray as xr
 
 from netsim.errors import SpecError
+from netsim.results.deferred import Array, xr
 from netsim.results.measures.arrays import (
     COORDINATE_OF,
-    Array,
     check_broadcast,
     common_unit,
     floating,
@@ -67,7 +66,7 @@ def quantile(x: Array, fraction: float, *axes: Axis) -> Array:
 
 @function(unit=(), raw=True)
 def size(x: Array, *axes: Axis) -> Array:
-    return Array(np.prod([x.sizes[axis] for axis in axes], dtype=int))
+    return xr.DataArray(np.prod([x.sizes[axis] for axis in axes], dtype=int))
 
 
 @function(unit=(1,))
@@ -138,7 +137,7 @@ def cumsum(x: Array, axis: Axis) -> Array:
 
 @function(unit=(1,))
 def cummean(x: Array, axis: Axis) -> Array:
-    return cumsum(x, axis) / Array(np.arange(1, x.sizes[axis] + 1), dims=axis)
+    return cumsum(x, axis) / xr.DataArray(np.arange(1, x.sizes[axis] + 1), dims=axis)
 
 
 @function(unit=(1,))
@@ -164,7 +163,7 @@ def block_mean(x: Array, axis: Axis, width: int) -> Array:
     lengths = np.diff(starts, append=x.sizes[axis])
     sums = np.add.reduceat(floating(x).values, starts, x.get_axis_num(axis), float)
     ends = x.assign_coords({axis: coordinate(x, axis)}).isel({axis: starts + lengths - 1})
-    return ends.copy(data=sums) / Array(lengths, dims=axis)
+    return ends.copy(data=sums) / xr.DataArray(lengths, dims=axis)
 
 
 @function(unit=(1,))
@@ -175,7 +174,7 @@ def mean_by(x: Array, labels: Array, axis: Axis) -> Array:
         raise SpecError(None, "A label is NaN", "Select the others with keep() and isfinite().")
     present = np.unique(labels.values)
     names = labels.attrs.get("classes")
-    classes = Array(present, {"label": present}, "label")
+    classes = xr.DataArray(present, {"label": present}, "label")
     if unit_of(labels) not in (None, "1"):
         classes["label"].attrs["units"] = unit_of(labels)
     if names:
