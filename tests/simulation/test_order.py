@@ -65,3 +65,14 @@ def test_a_run_saved_under_revision_1_keeps_its_order_and_its_weights(tmp_path):
     network = build_network(load_spec(read_mapping(saved), {}), {})
     assert_array_equal(orders(network, 2), [[0, 1, 2], [0, 1, 2]])
     assert network.synapses["W"].initial == {}
+
+
+def test_what_revision_1_passed_over_stays_so_in_the_runs_that_follow(tmp_path):
+    early = looped(record={"final": "G.n", "every": "1 ms"}) | {"made_with": {"engine": "compiled"}}
+    netsim.run(early, out=tmp_path / "trained", **QUIET)
+    netsim.apply(tmp_path / "trained", out=tmp_path / "applied", **QUIET)
+    assert netsim.load(tmp_path / "applied/spec.yaml").plans.keys() == {"s"}
+    assert netsim.apply(tmp_path / "applied", **QUIET).state["G.n"] == 3 * sum(range(3))
+    new = {"more": {"record": {"final": "G.n", "every": "1 ms"}}}
+    with pytest.raises(netsim.SpecError, match="`every` needs"):
+        netsim.apply(tmp_path / "applied", protocol=new, **QUIET)

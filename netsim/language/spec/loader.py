@@ -38,7 +38,8 @@ class LoadedSpec:
 
     def refuse(self, place: Place, cause: str, way_out: str) -> None:
         """For what revision 1 passes over: a run that was saved with it must still go on."""
-        if not (is_of_revision_1(self.spec) and is_in_saved_text(place, self.places)):
+        is_early = self.spec.first_revision == 1 and self.spec.made_with
+        if not (is_early and is_in_saved_text(place, self.places)):
             raise SpecError(place, cause, way_out)
 
 

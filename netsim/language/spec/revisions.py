@@ -36,4 +36,4 @@ def migrated(spec: Spec, places: Places) -> Spec:
         if is_saved and isinstance(body.connect, Connect) and body.connect.graph:
             connect = body.connect.model_copy(update={"values": {}})
             synapses[name] = body.model_copy(update={"connect": connect})
-    return spec.model_copy(update={"protocol": protocol, "synapses": synapses})
+    return spec.model_copy(update={"protocol": protocol, "synapses": synapses, "first_revision": 1})

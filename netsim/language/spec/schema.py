@@ -214,6 +214,8 @@ class Spec(Section):
     """The format number."""
     revision: Literal[2] = 2
     """Of the format. A run that was saved without one is read as revision 1."""
+    first_revision: Literal[1, 2] = 2
+    """That under which a saved run, or the one that it goes back to, was first accepted."""
     title: str = ""
     about: str = ""
     """What the network does, and what to look for."""
