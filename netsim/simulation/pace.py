@@ -33,7 +33,7 @@ class Pace:
 def choose_pace(program: Program, instance: Instance, engine: type[Executor]) -> Pace:
     stage = program.stage
     costs = [(_seconds(block, program, instance, engine), block) for block in program.trial]
-    seconds = sum(cost * (it.steps if isinstance(it, Repeat) else 1) for cost, it in costs)
+    seconds = sum(cost * (block.steps if isinstance(block, Repeat) else 1) for cost, block in costs)
     whole = Capacity(1, max(stage.duration, 1))
     fullness = _fullness(program, instance, whole, SPIKE_BUFFER_BYTES)
     if stage.duration <= 1 or (seconds <= 2 * CHUNK_SECONDS and fullness <= 1):
@@ -70,8 +70,8 @@ def _seconds(block: Block, program: Program, instance: Instance, engine: type[Ex
         for value in op.values:
             owner = getattr(op, "owner")  # noqa: B009 (only ops with an owner have values)
             add((op, value), owner, value, ACTIVE_SHARE if isinstance(op, ops.Triggered) else 1)
-            over: dict[Wrapper, str] = {it: it.synapses for it in value.find(Total)}
-            over |= {it: it.owner for it in value.find(Average)}
+            over: dict[Wrapper, str] = {total: total.synapses for total in value.find(Total)}
+            over |= {mean: mean.owner for mean in value.find(Average)}
             for node, part in over.items():
                 is_dense = part in instance.network.synapses and instance.wiring(part).inner is None
                 is_product = is_dense and program.stage.batch >= MIN_PRODUCT_BATCH

@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from netsim.model.dependencies import presented
 from netsim.model.instance import Instance
+from netsim.model.memory import require_memory
 from netsim.model.parts import Variable
 from netsim.model.stages import Probe, StagePlan, Visit
 from netsim.model.terms import Slot
@@ -16,7 +18,7 @@ from netsim.program import counters
 from netsim.program.counters import multiples_below
 from netsim.program.state import Observer
 from netsim.program.workspace import Workspace, probe_width
-from netsim.simulation.stage_states import StageState, presented_slots, states_to_keep
+from netsim.simulation.stage_states import StageState, states_to_keep
 from netsim.simulation.tapes import FileTape, MemoryTape, Tape, missing
 
 # Stage, kind of recording, and NAME.VARIABLE or the spiking group.
@@ -25,6 +27,10 @@ Layout = tuple[tuple[int, ...], np.dtype]
 SPIKE_COLUMNS = ("repeat", "variant", "trial", "step", "neuron")
 # The kind of a variable that is kept only for measures and figures.
 STATE = "state"
+_RECORD_LESS = (
+    "Give `out` a folder, so that they go to the disk; "
+    "or record less, with `every`, `every_trials` or `neurons`."
+)
 
 
 class Reach(NamedTuple):
@@ -89,7 +95,11 @@ def _dtype(instance: Instance, variable: Variable) -> np.dtype:
 
 def bytes_of_recordings(instance: Instance) -> int:
     """Without the spikes, whose number nobody knows beforehand."""
-    return sum(math.prod(shape) * dtype.itemsize for shape, dtype in layouts(instance).values())
+    return _bytes_in(layouts(instance))
+
+
+def _bytes_in(expected: dict[Key, Layout]) -> int:
+    return sum(math.prod(shape) * dtype.itemsize for shape, dtype in expected.values())
 
 
 class Recordings:
@@ -99,6 +109,9 @@ class Recordings:
         of_probes = _probe_layouts(instance)
         of_states = _state_layouts(instance, self.stage_states)
         self.layouts = of_probes | of_states
+        if folder is None:
+            place = instance.network.loaded.places("protocol")
+            require_memory(_bytes_in(self.layouts), "the recordings", place, _RECORD_LESS)
         self.waiting: dict[Key, list[np.ndarray]] = {
             (name, "spikes", group): []
             for name, plan in self.plans.items()
@@ -160,7 +173,7 @@ class Recordings:
         last = workspace.counters[counters.COUNT] - 1
         self._last_input = {
             slot: workspace.values[slot][[last if slot.per_sample else 0]]
-            for slot in presented_slots(workspace.stage)
+            for slot in presented(workspace.stage)
         }
 
     def collect(

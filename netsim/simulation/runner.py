@@ -3,19 +3,16 @@
 import os
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
-import psutil
 
 from netsim.data import Samples
 from netsim.engines import Executor, Tuning, engine_named
 from netsim.errors import DivergedError, Place, SpecError
 from netsim.language.equations.random import stream_key
 from netsim.model.instance import Instance
-from netsim.model.memory import require_memory
 from netsim.model.network import Network
 from netsim.model.protocol import running_order
 from netsim.model.stages import Stage, Visit
@@ -27,10 +24,12 @@ from netsim.program.workspace import Workspace
 from netsim.simulation.order import sample_order
 from netsim.simulation.origin import Origin
 from netsim.simulation.pace import CHUNK_SECONDS, Pace, choose_pace
-from netsim.simulation.recordings import Recordings, bytes_of_recordings
+from netsim.simulation.position import Position
+from netsim.simulation.recordings import Recordings
 from netsim.simulation.snapshots.recorder import Snapshots
-from netsim.simulation.trouble.health import Health, has_recorded_nan
-from netsim.simulation.trouble.runaways import Runaways, batches_in
+from netsim.simulation.trouble.health import Health
+from netsim.simulation.trouble.runaways import Runaways
+from netsim.simulation.trouble.symptoms import has_recorded_nan
 
 MAX_THREADS = 256
 MAX_KEPT_EXECUTORS = 16
@@ -42,23 +41,10 @@ def default_threads() -> int:
         if not (given.isdecimal() and len(given) < 4):
             raise SpecError(Place("NETSIM_THREADS"), f"'{given}' is not a number of threads")
         return int(given)
+    import psutil
+
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else MAX_THREADS
     return min(psutil.cpu_count(logical=False) or 1, allowed)
-
-
-@dataclass
-class Position:
-    """Where in the protocol a run stands. The state's counters give the batch and the step."""
-
-    visit: int = 0
-    block: int = 0
-    """0 before the stage has started; then the number, from 1, of the trial's next block."""
-    steps: int = 0
-    """Those of that block that are done."""
-
-    @property
-    def is_in_trial(self) -> bool:
-        return self.block > 1 or self.steps > 0
 
 
 def _next_size(done: int, allowed: int, started: float, most: int) -> int:
@@ -83,22 +69,18 @@ class Runner:
         self.origin = origin or Origin(seed)
         self.instance = Instance(network, self.origin.seed)
         self.visits = running_order(network.plans)
-        opening = self.stage_of(self.visits[0])
-        self.programs = {it: lower(network, it, it is opening) for it in network.stages()}
-        if folder is None:
-            needed = bytes_of_recordings(self.instance)
-            way_out = (
-                "Give `out` a folder, so that they go to the disk; "
-                "or record less, with `every`, `every_trials` or `neurons`."
-            )
-            require_memory(needed, "the recordings", network.loaded.places("protocol"), way_out)
+        self._stages = [network.plans[visit.name].variants[visit.variant] for visit in self.visits]
+        opening = self._stages[0]
+        self.programs = {
+            stage: lower(network, stage, stage is opening) for stage in network.stages()
+        }
+        self.recordings = Recordings(self.instance, folder)
         self.state = State(self.instance)
         if self.origin.hand_over:
             self.origin.hand_over(self.state)
-        self.snapshots = Snapshots(self.state, self.visits, self.programs)
-        self.recordings = Recordings(self.instance, folder)
+        self.snapshots = Snapshots(self.state, [self.programs[stage] for stage in self._stages])
         self.samples: Mapping[str, Samples] = {
-            n: it.draw(self.origin.seed) for n, it in network.datasets.items()
+            name: dataset.draw(self.origin.seed) for name, dataset in network.datasets.items()
         }
         self.paces: dict[Stage, Pace] = {
             stage: choose_pace(program, self.instance, self.executor_type)
@@ -108,21 +90,22 @@ class Runner:
         self.notes = list(self.origin.notes)
         """What the user must know about this run."""
         self._health = Health(self.state)
-        stages = [self.stage_of(visit) for visit in self.visits]
-        self.runaways = Runaways(network, stages, self._health.first_sizes, self.notes)
-        self.snapshots.arrays["sizes"] = self.runaways.sizes
+        self.runaways = Runaways(network, self._stages, self._health.first_sizes, self.notes)
         self._executors: dict[Stage, Executor] = {}
         self._order = np.zeros(0, np.int64)
         self._has_recorded_nan = False
-        self._batches, self._steps, self._is_fed = 1, FIRST_STEPS, False
+        self._batches: dict[Stage, int] = {}
+        """How many fill a chunk, once some have been timed."""
+        self._steps, self._is_fed = FIRST_STEPS, False
 
-    def stage_of(self, visit: Visit) -> Stage:
-        return self.network.plans[visit.name].variants[visit.variant]
+    @property
+    def stage(self) -> Stage:
+        """The present one."""
+        return self._stages[self.position.visit]
 
     @property
     def program(self) -> Program:
-        """That of the present stage."""
-        return self.programs[self.stage_of(self.visits[self.position.visit])]
+        return self.programs[self.stage]
 
     @property
     def finished(self) -> bool:
@@ -130,34 +113,31 @@ class Runner:
 
     @cached_property
     def _work_before(self) -> np.ndarray:
-        stages = [self.stage_of(visit) for visit in self.visits]
-        each = (self.paces[it].seconds_per_batch * it.trials / it.batch for it in stages)
+        each = (self.paces[stage].seconds_per_batch * stage.batches for stage in self._stages)
         return np.cumsum([0, *each])
 
     @property
     def progress(self) -> float:
         """The share of the expected work that is done."""
-        number, count, within = self.position.visit, self.state.counters, 0.0
+        number, count = self.position.visit, self.state.counters
+        done = self._work_before[number]
         if self.position.block:
-            stage = self.stage_of(self.visits[number])
-            samples = counters.first_sample(count, count[counters.BATCH])
+            stage, trials = self.stage, float(self._trials_done())
             if self.position.block > 1:
-                samples += (
+                trials += (
                     count[counters.COUNT] * count[counters.TRIAL_STEP] / max(stage.duration, 1)
                 )
-            within = (
-                samples / stage.trials * (self._work_before[number + 1] - self._work_before[number])
-            )
-        return float((self._work_before[number] + within) / self._work_before[-1])
+            done += trials / stage.trials * (self._work_before[number + 1] - done)
+        return float(done / self._work_before[-1])
+
+    def _trials_done(self, further_batches: int = 0) -> int:
+        return self.stage.trials_in(int(self.state.counters[counters.BATCH]) + further_batches)
 
     def executor(self) -> Executor:
         """That of the present stage, compiled if it is new."""
-        stage = self.stage_of(self.visits[self.position.visit])
-        if stage not in self._executors:
-            workspace = Workspace(self.programs[stage], self.state, self.paces[stage].capacity)
-            self._executors[stage] = self.executor_type(
-                self.programs[stage], workspace, self.tuning
-            )
+        if (stage := self.stage) not in self._executors:
+            workspace = Workspace(self.program, self.state, self.paces[stage].capacity)
+            self._executors[stage] = self.executor_type(self.program, workspace, self.tuning)
         return self._executors[stage]
 
     def make_ready(self) -> None:
@@ -172,7 +152,7 @@ class Runner:
     def advance(self) -> None:
         """Run one chunk. Results do not depend on where the chunks are cut."""
         visit, executor = self.visits[self.position.visit], self.executor()
-        workspace, count = executor.workspace, self.state.counters
+        workspace = executor.workspace
         if self.position.block == 0:
             self._start(visit, executor)
             return
@@ -180,7 +160,7 @@ class Runner:
             self._whole_trials(visit, executor)
         else:
             self._part_of_trial(visit, executor)
-        done = counters.first_sample(count, count[counters.BATCH]) == workspace.stage.trials
+        done = self._trials_done() == workspace.stage.trials
         if self._has_recorded_nan or not self._health.is_sound(workspace, thorough=done):
             raise self._failure(visit, workspace)
         self.snapshots.take(self.position, workspace)
@@ -210,7 +190,7 @@ class Runner:
         return self.runaways.notes
 
     def _takes_whole_trials(self) -> bool:
-        is_short = self.paces[self.program.stage].whole_trials
+        is_short = self.paces[self.stage].whole_trials
         return is_short and self.snapshots.batches_ahead(self.position) > 0
 
     def take_up(self, visit: Visit, executor: Executor) -> None:
@@ -220,7 +200,7 @@ class Runner:
             self._order = sample_order(stage, self.seed, visit.repeat)
         executor.prepare()
         self._health.watch(executor.workspace, executor.workspace.written)
-        self._batches, self._steps, self._is_fed = 1, FIRST_STEPS, False
+        self._steps, self._is_fed = FIRST_STEPS, False
 
     def _start(self, visit: Visit, executor: Executor) -> None:
         stage = executor.workspace.stage
@@ -239,8 +219,7 @@ class Runner:
 
     def _feed(self, workspace: Workspace, batches: int) -> range:
         count, stage = workspace.counters, workspace.stage
-        done = count[counters.BATCH]
-        samples = range(*(counters.first_sample(count, done + more) for more in (0, batches)))
+        samples = range(self._trials_done(), self._trials_done(batches))
         count[counters.CHUNK_SAMPLE], count[counters.CHUNK_STEP] = samples.start, 0
         for key, buffer in workspace.buffers.items():
             if isinstance(key, tuple) and key[0] == "field":
@@ -259,9 +238,10 @@ class Runner:
     def _whole_trials(self, visit: Visit, executor: Executor) -> None:
         workspace, started = executor.workspace, time.perf_counter()
         stage = workspace.stage
+        allowed = self._batches.get(stage, 1)
         batches = min(
-            self._batches,
-            batches_in(stage) - int(workspace.counters[counters.BATCH]),
+            allowed,
+            stage.batches - int(workspace.counters[counters.BATCH]),
             self.snapshots.batches_ahead(self.position),
             self.runaways.batches_ahead(self.position.visit, workspace),
         )
@@ -270,7 +250,7 @@ class Runner:
         executor.run_batches(batches)
         self._has_recorded_nan = has_recorded_nan(workspace, len(samples))
         self.recordings.collect(visit, workspace, samples, range(stage.duration), last=True)
-        self._batches = _next_size(batches, self._batches, started, workspace.capacity.batches)
+        self._batches[stage] = _next_size(batches, allowed, started, workspace.capacity.batches)
 
     def _part_of_trial(self, visit: Visit, executor: Executor) -> None:
         workspace, position, program = executor.workspace, self.position, executor.program
@@ -279,16 +259,15 @@ class Runner:
         if not (position.is_in_trial and self._is_fed):
             self._feed(workspace, 1)
             self._is_fed = True
-        samples = range(*(counters.first_sample(count, count[counters.BATCH] + n) for n in (0, 1)))
+        samples = range(self._trials_done(), self._trials_done(1))
         first = count[counters.CHUNK_STEP] = count[counters.TRIAL_STEP]
         length = block.steps if isinstance(block, Repeat) else 0
         steps = min(workspace.capacity.steps, length - position.steps)
         steps = min(steps, self.snapshots.steps_ahead(position))
         # A batch's tiles are chosen anew in each call, so its cuts must not follow the clock.
-        steps, started = (
-            min(steps, self._steps) if workspace.batch == 1 else steps,
-            time.perf_counter(),
-        )
+        if workspace.batch == 1:
+            steps = min(steps, self._steps)
+        started = time.perf_counter()
         self._health.note(executor, position.block, steps or 1, partial(self._refeed, workspace))
         (executor.go_on if goes_on else executor.run_block)(position.block, steps or 1)
         self._has_recorded_nan = has_recorded_nan(workspace, len(samples), steps)

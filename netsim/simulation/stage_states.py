@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 from netsim.language.equations.tree import Expr
 from netsim.model.definitions import rebind
+from netsim.model.dependencies import Flow, emitted, presented
 from netsim.model.network import Network
 from netsim.model.parts import Variable
-from netsim.model.stages import Emit, Present, Run, Stage, StagePlan, Visit
+from netsim.model.stages import Run, Stage, StagePlan, Visit
 from netsim.model.terms import Clock, Past, Slot
 from netsim.results.measures import stage_states_read
 from netsim.simulation.outline import outline_of
@@ -34,56 +35,44 @@ class StageState:
 
 
 def states_to_keep(network: Network) -> list[StageState]:
-    variables = {str(variable): variable for variable in network.variables()}
+    flow, variables = Flow(network), {str(variable): variable for variable in network.variables()}
     wanted = sorted(stage_states_read(outline_of(network)))
-    states = (_state_to_keep(network, stage, variables[name]) for stage, name in wanted)
+    states = (_state_to_keep(flow, stage, variables[name]) for stage, name in wanted)
     return [state for state in states if state]
 
 
-def presented_slots(stage: Stage) -> set[Slot]:
-    return {slot for step in stage.steps if isinstance(step, Present) for slot in step.values}
-
-
-def _state_to_keep(network: Network, name: str, variable: Variable) -> StageState | None:
-    plan, value = network.plans[name], network.definitions.values[variable.var]
-    names = list(network.plans)
-    later = [network.plans[other] for other in names[names.index(name) + 1 :]]
-    loop = [other for other in network.plans.values() if other.keys[1] == plan.keys[1]]
+def _state_to_keep(flow: Flow, name: str, variable: Variable) -> StageState | None:
+    plans, value = flow.network.plans, flow.network.definitions.values[variable.var]
+    plan, names = plans[name], list(plans)
+    later = [plans[other] for other in names[names.index(name) + 1 :]]
+    loop = [other for other in plans.values() if other.keys[1] == plan.keys[1]]
     forms = {rebind(value, stage.parameters) for stage in plan.variants}
 
-    repeats = plan.repeats if plan.repeats and _may_change(network, value, loop) else None
-    follows_sweep = plan.sweep and (len(forms) > 1 or _may_change(network, value, [plan]))
+    repeats = plan.repeats if plan.repeats and _may_change(flow, value, loop) else None
+    follows_sweep = plan.sweep and (len(forms) > 1 or _may_change(flow, value, [plan]))
     variants = len(plan.variants) if follows_sweep else None
     is_final_state = (
         not (repeats or variants)
         and forms == {value}
-        and presented_slots(plan.variants[0]).isdisjoint(value.nodes)
-        and not _may_change(network, value, later)
+        and presented(plan.variants[0]).keys().isdisjoint(value.nodes)
+        and not _may_change(flow, value, later)
     )
     return None if is_final_state else StageState(name, variable, repeats, variants)
 
 
-def _may_change(network: Network, value: Expr, plans: list[StagePlan]) -> bool:
+def _may_change(flow: Flow, value: Expr, plans: list[StagePlan]) -> bool:
     if plans and any(isinstance(node, Clock | Past) for node in value.nodes):
         return True
     slots = list(value.find(Slot))
     stages = (stage for plan in plans for stage in plan.variants)
-    return any(_may_write(network, stage, slot) for stage in stages for slot in slots)
+    return any(_may_write(flow, stage, slot) for stage in stages for slot in slots)
 
 
-def _may_write(network: Network, stage: Stage, slot: Slot) -> bool:
-    if slot.per_sample or slot in presented_slots(stage):
+def _may_write(flow: Flow, stage: Stage, slot: Slot) -> bool:
+    if slot.per_sample or slot in presented(stage):
         return True
-    if not (stage.learn and network.stored[slot].changes_itself):
-        return False
     learns_in_time = any(isinstance(step, Run) and step.learn for step in stage.steps)
-    if learns_in_time and slot in network.parts[slot.owner].slopes:
-        return True
-    events = {step.event for step in stage.steps if isinstance(step, Emit)}
-    return any(
-        line.slot is slot
-        for part in network.parts.values()
-        for handler in part.handlers
-        if handler.event in events or (learns_in_time and handler.needs_time)
-        for line in handler.lines
+    keys = (change.key for change in flow.changes.get(slot, ()))
+    return stage.learn and any(
+        key[1] in emitted(stage) if key[:1] == ("events",) else learns_in_time for key in keys
     )

@@ -138,7 +138,7 @@ def missing(dtype: np.dtype) -> float:
 
 
 def _pieces(start: int, stop: int) -> Iterator[tuple[int, int]]:
-    return ((it, min(PIECE_VALUES, stop - it)) for it in range(start, stop, PIECE_VALUES))
+    return ((first, min(PIECE_VALUES, stop - first)) for first in range(start, stop, PIECE_VALUES))
 
 
 def _added(checksum: int, flat: np.ndarray) -> int:

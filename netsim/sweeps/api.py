@@ -2,7 +2,6 @@
 
 import contextlib
 import pickle
-import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from netsim.errors import Place, SpecError
 from netsim.language.spec.loader import Source
 from netsim.model.network import Network
 from netsim.results.reader import require_intact
+from netsim.simulation.progress import SECONDS_BETWEEN_BARS, SECONDS_BETWEEN_LINES, can_redraw
 from netsim.simulation.runner import MAX_THREADS, default_threads
 from netsim.sweeps.cluster import run_on_cluster
 from netsim.sweeps.folder import SweepFolder
@@ -45,6 +45,9 @@ def sweep(
     run in `workers` processes, by default one for each core, or on a Dask `cluster`: an address,
     a cluster or a client. With `out` each is saved as it ends, and the same call goes on where
     the last one stopped; `keep` saves each point's whole result there too.
+
+    >>> found = sweep("oja", {"eta": [0.001, 0.01]}, seeds=3)  # doctest: +SKIP
+    >>> found.to_dataframe()  # doctest: +SKIP
     """
     _check_options(engine, workers, cluster, keep and out is None)
     plan = make_plan(network, grid or {}, seeds, set or {}, data or {}, measures or {})
@@ -104,7 +107,7 @@ def _collect(
     folder: SweepFolder | None,
     progress: bool,
 ) -> None:
-    pause = 0.2 if sys.stderr.isatty() or "ipykernel" in sys.modules else 10
+    pause = SECONDS_BETWEEN_BARS if can_redraw() else SECONDS_BETWEEN_LINES
     counts = {"initial": len(known), "total": len(known) + waiting, "unit": "point"}
     with (
         contextlib.closing(outcomes),

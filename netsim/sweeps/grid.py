@@ -48,7 +48,9 @@ def _axis(name: str, given: Any, loaded: LoadedSpec) -> Axis:
     found = [quantity for raw in raws for quantity in _quantities(raw, place)]
     for quantity in found:
         require_same_units({name: own}, {name: quantity}, place)
-    return Axis(name, _distinct([it.value for it in found], place), brian.unit_name(own.dim))
+    return Axis(
+        name, _distinct([quantity.value for quantity in found], place), brian.unit_name(own.dim)
+    )
 
 
 def _items(given: Any, place: Place) -> list[Any]:

@@ -19,13 +19,16 @@ from netsim.sweeps.points import Files, digest
 def fingerprint_of(network: Network) -> str:
     given = [value for part in network.parts.values() for value in part.initial.values()]
     arrays: list[Any] = [*given, *(synapses.rule.pairs for synapses in network.synapses.values())]
-    # Only a graph's file can hold delays. The spec's own are part of its digest.
-    arrays += [network.synapses[name].delay for name in graphs(network.loaded.spec)]
     hashes = [
         hashlib.sha256(array.tobytes()).hexdigest()
         for array in arrays
         if isinstance(array, np.ndarray)
     ]
+    # Only a graph's file can hold delays. The spec's own are part of its digest.
+    for name in graphs(network.loaded.spec):
+        as_read = network.definitions.declared.spec.synapses[name].delay
+        if as_read != network.loaded.spec.synapses[name].delay:
+            hashes.append(digest(as_read))
     return digest([*hashes, *(dataset.fingerprint() for dataset in network.datasets.values())])
 
 

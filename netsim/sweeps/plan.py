@@ -2,19 +2,18 @@
 
 import itertools
 import math
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from netsim.api import load
 from netsim.errors import Place, SpecError, suggest
-from netsim.language.equations.syntax import NAME
 from netsim.language.spec.loader import LoadedSpec, Source, load_spec
 from netsim.model.declarations import stage_specs
 from netsim.model.network import Network
 from netsim.model.plain_spec import written_out
 from netsim.model.spec_text import data_in_memory
+from netsim.simulation.trained.changes import with_what_they_read
 from netsim.sweeps.grid import MAX_POINTS, Axis, read_axes, read_seeds
 from netsim.sweeps.inputs import files_of, fingerprint_of
 from netsim.sweeps.points import Files, Point, digest
@@ -52,7 +51,8 @@ def make_plan(
     loaded = load_spec(source, changes)
     axes, chosen = read_axes(grid, loaded), read_seeds(seeds, loaded.spec.seed)
     _check_grid(axes, len(chosen), changes)
-    layout = _layout_names(original or loaded)
+    unwritten = original or loaded
+    layout = with_what_they_read(unwritten, unwritten.shaping)
     if original and (fixed := sorted(layout & {*grid, *changes})):
         cause = f"'{fixed[0]}' shapes the spec, which a loaded network has already written out"
         raise SpecError(None, cause, "Give the sweep the spec's path or name.")
@@ -67,23 +67,32 @@ def make_plan(
             raise SpecError(replace(error.place, file=origin), error.cause, error.way_out) from None
         return _with_measures(written_out(variant, data), variant, measures)
 
-    shaping = {it.name for it in axes if it.name in layout or isinstance(it.values[0], str)}
+    base, in_memory = written(()), data_in_memory(data)
+    specs, points = _points(axes, chosen, layout, written)
+    if measures:
+        load(base, {}, in_memory)
+    title = loaded.spec.title or unwritten.name
+    files = files_of(specs, in_memory, base, fingerprint)
+    return Plan(title, axes, chosen, points, specs, base, in_memory, fingerprint, files)
+
+
+def _points(
+    axes: list[Axis], seeds: Iterable[int], layout: set[str], written: Callable[[Any], Any]
+) -> tuple[dict[str, Any], list[Point]]:
+    """A spec is written out for each setting of the choices and of what is in `layout`."""
+    shaping = layout | {axis.name for axis in axes if isinstance(axis.values[0], str)}
     digests: dict[tuple[Any, ...], str] = {}
-    specs, points, base = {}, [], written(())
-    for values in itertools.product(*(axis.values for axis in axes)):
-        settings = [(it.name, it.setting(value)) for it, value in zip(axes, values, strict=True)]
-        if (outer := tuple(it for it in settings if it[0] in shaping)) not in digests:
+    specs, points = {}, []
+    by_axis = ([(axis.name, axis.setting(value)) for value in axis.values] for axis in axes)
+    for settings in itertools.product(*by_axis):
+        outer = tuple(pair for pair in settings if pair[0] in shaping)
+        inner = tuple(pair for pair in settings if pair[0] not in shaping)
+        if outer not in digests:
             spec = written(outer)
             digests[outer] = digest(spec)
             specs[digests[outer]] = spec
-        inner = tuple(it for it in settings if it[0] not in shaping)
-        points += [Point(digests[outer], inner, seed) for seed in chosen]
-    if measures:
-        load(base, {}, data_in_memory(data))
-    title = loaded.spec.title or (original or loaded).name
-    in_memory = data_in_memory(data)
-    files = files_of(specs, in_memory, base, fingerprint)
-    return Plan(title, axes, chosen, points, specs, base, in_memory, fingerprint, files)
+        points += [Point(digests[outer], inner, seed) for seed in seeds]
+    return specs, points
 
 
 def _check_grid(axes: list[Axis], seeds: int, changes: Mapping[str, Any]) -> None:
@@ -93,15 +102,6 @@ def _check_grid(axes: list[Axis], seeds: int, changes: Mapping[str, Any]) -> Non
     if seeds * math.prod(len(axis.values) for axis in axes) > MAX_POINTS:
         cause = f"a sweep has at most {MAX_POINTS:,} points"
         raise SpecError(Place("--grid"), cause, "Use fewer values or seeds.")
-
-
-def _layout_names(loaded: LoadedSpec) -> set[str]:
-    """What `$` and `each` read, directly or through other parameters."""
-    names = set(loaded.shaping)
-    for name, raw in reversed(loaded.spec.parameters.items()):
-        if name in names and isinstance(raw, str):
-            names |= set(re.findall(NAME, raw))
-    return names
 
 
 def _with_measures(
@@ -122,5 +122,5 @@ def _with_measures(
 
 def has_measures(plan: Plan) -> bool:
     entries = [entry for spec in plan.specs.values() for entry in spec["protocol"].values()]
-    stages = (it for entry in entries for it in entry.get("stages", {"": entry}).values())
+    stages = (stage for entry in entries for stage in entry.get("stages", {"": entry}).values())
     return any(stage.get("measures") for stage in stages)

@@ -22,7 +22,7 @@ _STYLE: Any = {**STYLE, "text.parse_math": False}
 
 def plot(flat: xr.Dataset, axes: list[str]) -> Figure:
     """A line for each combination of the other parameters; dots are seeds, crosses failures."""
-    names = [str(name) for name, it in flat.items() if it.dtype.kind == "f"][:MAX_PANELS]
+    names = [str(name) for name, array in flat.items() if array.dtype.kind == "f"][:MAX_PANELS]
     across = next((axis for axis in axes if flat.sizes[axis] > 1), axes[0])
     columns = min(len(names), 3 if len(names) != 4 else 2) or 1
     rows = math.ceil(len(names) / columns) or 1
@@ -67,7 +67,9 @@ def _panel(panel: Any, flat: xr.Dataset, name: str, across: str) -> None:
         panel.plot(x[order], seeds.mean(axis=0)[order], style, color=colour, label=label)
         if len(seeds) > 1:
             panel.plot(np.tile(x, len(seeds)), seeds.ravel(), ".", color=colour, alpha=0.35)
-    failed = (flat["status"] != "finished").any([it for it in array.dims if it != across]).values
+    failed = (
+        (flat["status"] != "finished").any([axis for axis in array.dims if axis != across]).values
+    )
     if failed.any():
         along_top = {"transform": panel.get_xaxis_transform(), "label": "not finished"}
         panel.plot(x[failed], np.full(failed.sum(), 0.96), "x", color="tab:red", **along_top)

@@ -38,7 +38,7 @@ class Sweep:
         columns = {}
         for name, array in self.table.data_vars.items():
             inner = [axis for axis in array.dims if axis not in self.axes]
-            for axis in [it for it in inner if str(it).split(".")[-1] == "repeat"]:
+            for axis in [axis for axis in inner if str(axis).split(".")[-1] == "repeat"]:
                 inner.remove(axis)
                 array = _last_repeat(array, str(axis), inner)
             if math.prod(shape := [array.sizes[axis] for axis in inner]) <= MAX_COLUMNS:
@@ -110,24 +110,29 @@ def tabulate(plan: Plan, outcomes: list[Outcome], kept: bool) -> Sweep:
             [*axes, *dims],
             attrs={"units": next(filter(None, found))["units"] or "1"},
         )
-    texts = {"status": [it.status for it in outcomes], "message": [it.message for it in outcomes]}
+    texts = {
+        "status": [outcome.status for outcome in outcomes],
+        "message": [outcome.message for outcome in outcomes],
+    }
     if kept:
-        pairs = zip(plan.points, outcomes, strict=True)
-        texts["run"] = [f"runs/{it.key}" if got.status == "finished" else "" for it, got in pairs]
-    return Sweep(table.assign({key: (axes, np.reshape(it, shape)) for key, it in texts.items()}))
+        pairs = zip(plan.points, texts["status"], strict=True)
+        texts["run"] = [f"runs/{point.key}" if end == "finished" else "" for point, end in pairs]
+    return Sweep(table.assign({key: (axes, np.reshape(texts[key], shape)) for key in texts}))
 
 
 def _aligned(found: list[dict[str, Any] | None]) -> tuple[np.ndarray, dict[str, list[Any]]]:
     """A measure at every point, on the union of its labels; NaN where a point has no value."""
     dims = next(filter(None, found))["dims"]
-    given = {number: it for number, it in enumerate(found) if it and it["dims"] == dims}
+    given = {number: one for number, one in enumerate(found) if one and one["dims"] == dims}
     places: dict[str, dict[Any, int]] = {axis: {} for axis in dims}
 
     def positions(axis: str, labels: list[Any]) -> list[int]:
         keys = labels if len(set(labels)) == len(labels) else range(len(labels))
         return [places[axis].setdefault(key, len(places[axis])) for key in keys]
 
-    indices = {n: [positions(axis, it["coords"][axis]) for axis in dims] for n, it in given.items()}
+    indices = {
+        n: [positions(axis, one["coords"][axis]) for axis in dims] for n, one in given.items()
+    }
     values = np.full((len(found), *map(len, places.values())), np.nan)
     for number, measure in given.items():
         cells: Any = (number, *np.ix_(*indices[number]))

@@ -7,6 +7,7 @@ import signal
 import zipfile
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -174,6 +175,30 @@ def test_a_changed_file_of_initial_values_is_refused(tmp_path):
     np.save(tmp_path / "w.npy", 2 * np.eye(2))
     with pytest.raises(netsim.SpecError, match=r"initial value of 'W\.w' has changed"):
         netsim.resume(folder)
+
+
+def delayed_by_graph(path, *delays):
+    edges = [(n, 1 - n, {"delay": f"{delay} ms"}) for n, delay in enumerate(delays)]
+    nx.write_graphml(nx.DiGraph(edges), path)
+    cells = {"size": 2, "equations": "v : 1", "threshold": "t < 2*ms"}
+    synapses = {"from": "G", "to": "G", "on_pre": "v_post += 1", "connect": {"graph": str(path)}}
+    stage = {"trial": [{"run": "30 ms"}], "measures": {"v": "mean(G.v)"}}
+    return {
+        "dt": "1 ms",
+        "groups": {"G": cells},
+        "synapses": {"S": synapses},
+        "protocol": {"go": stage},
+    }
+
+
+@pytest.mark.parametrize("before, after", [((2, 2), (3, 3)), ((1, 3), (3, 1))])
+def test_changed_delays_in_a_graph_are_refused(tmp_path, before, after):
+    folder = stopped(delayed_by_graph(tmp_path / "g.graphml", *before), tmp_path / "run")
+    delayed_by_graph(tmp_path / "g.graphml", *after)
+    with pytest.raises(netsim.SpecError, match="the delay of 'S' has changed"):
+        netsim.resume(folder)
+    delayed_by_graph(tmp_path / "g.graphml", *before)
+    assert netsim.resume(folder, **QUIET).state["G.v"].values.tolist() == [2, 2]
 
 
 def test_a_spec_with_a_big_array_in_it_goes_on(tmp_path):

@@ -8,8 +8,10 @@ import pytest
 
 import netsim
 from netsim.cli import main
+from netsim.model.dependencies import Flow
 from netsim.simulation.progress import Forecast
 from netsim.simulation.runner import Runner
+from netsim.simulation.trouble.influence import feeds_itself
 from tests.language.helper import cell, parsed, run
 
 
@@ -317,3 +319,24 @@ def test_the_time_left_does_not_go_by_a_slow_start():
     for chunk in range(1, 31):
         forecast.add(0.1, chunk / 600)
     assert forecast.seconds_left == pytest.approx(57)
+
+
+@pytest.mark.parametrize(
+    "statement, is_on_loop",
+    [
+        ("x += 1", False),
+        ("x = x + y", False),
+        ("x *= 2", True),
+        ("x = 2 * x", True),
+        ("x += x", True),
+        ("x += y; y += x", True),
+        ("y += x; x += 1", False),
+    ],
+)
+def test_a_variable_feeds_itself_unless_it_is_only_added_to(statement, is_on_loop):
+    equations = "x : 1 (learned)\ny : 1 (learned)"
+    group = {"size": 1, "equations": equations, "events": {"learn": statement.split("; ")}}
+    network = netsim.load(
+        {"groups": {"G": group}, "protocol": {"go": {"trial": [{"emit": "learn"}]}}}
+    )
+    assert feeds_itself(Flow(network), network.groups["G"].variables["x"].slot) == is_on_loop

@@ -12,6 +12,7 @@ from netsim.sweeps.plan import make_plan
 from netsim.sweeps.points import Job, Outcome, digest
 from netsim.sweeps.source import source_digest
 from netsim.sweeps.worker import _Evaluator
+from tests.simulation.test_resuming import delayed_by_graph
 from tests.sweeps.helper import DECAY
 
 
@@ -46,6 +47,18 @@ def test_a_point_runs_again_if_a_file_that_the_grid_chose_has_changed(plan_of_fi
     np.save(tmp_path / "b.npy", [50.0])
     folder = SweepFolder(tmp_path / "out", plan_of_files(), "compiled")
     assert [folder.outcome(point) for point in plan.points] == [Outcome("finished"), None]
+
+
+@pytest.mark.parametrize("before, after", [((2, 2), (3, 3)), ((1, 3), (3, 1))])
+def test_a_folder_is_refused_once_a_graphs_delays_have_changed(tmp_path, before, after):
+    def opened(delays):
+        spec = delayed_by_graph(tmp_path / "g.graphml", *delays)
+        return SweepFolder(tmp_path / "out", make_plan(spec, {}, None, {}, {}, {}), "compiled")
+
+    opened(before)
+    with pytest.raises(netsim.SpecError, match="the data has changed"):
+        opened(after)
+    assert opened(before).path.is_dir()
 
 
 def test_a_folder_of_the_first_revision_goes_on(tmp_path):

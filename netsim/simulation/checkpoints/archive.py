@@ -20,12 +20,14 @@ from netsim.program.lowering import start_slot
 from netsim.program.ops import Program, Repeat
 from netsim.simulation.checkpoints.folder import reporting_write_faults
 from netsim.simulation.origin import preparation_arrays, preparation_in
+from netsim.simulation.position import Position
 from netsim.simulation.recordings import SPIKE_COLUMNS, STATE
-from netsim.simulation.runner import Position, Runner
+from netsim.simulation.runner import Runner
 from netsim.simulation.tapes import FileTape
 
 FORMAT = 1
 MANIFEST = "manifest.json"
+_DELAY = "the delay of"
 _START_AGAIN = "Use a copy of the run folder, or start again with `netsim run` on its spec.yaml."
 
 
@@ -67,19 +69,29 @@ class Manifest(BaseModel):
 def fingerprints(instance: Instance) -> dict[str, str]:
     """Of all that a spec may take from other files, each under the name that a refusal gives."""
     network = instance.network
-    found = {f"the data '{name}'": it.fingerprint() for name, it in network.datasets.items()}
+    found = {f"the data '{name}'": data.fingerprint() for name, data in network.datasets.items()}
     for name in network.synapses:
         wiring = instance.wiring(name)
         ends = wiring.firsts if wiring.inner is None else wiring.inner
         found[f"the wiring of '{name}'"] = _crc(wiring.starts, ends)
+        found[f"{_DELAY} '{name}'"] = _crc(np.asarray(instance.delay(name), np.int32))
     for part in network.parts.values():
-        given = ((slot, it) for slot, it in part.initial.items() if isinstance(it, np.ndarray))
-        found |= {f"the initial value of '{slot}'": _crc(it) for slot, it in given}
+        for slot, given in part.initial.items():
+            if isinstance(given, np.ndarray):
+                found[f"the initial value of '{slot}'"] = _crc(given)
     return found
 
 
+def changed_input(instance: Instance, before: Mapping[str, str]) -> str | None:
+    """The first whose fingerprint differs. A checkpoint need not have those of the delays."""
+    for what, fingerprint in fingerprints(instance).items():
+        if before.get(what) != fingerprint and (what in before or not what.startswith(_DELAY)):
+            return what
+    return None
+
+
 def _crc(*arrays: Any) -> str:
-    return "".join(f"{zlib.crc32(np.ascontiguousarray(it).data):08x}" for it in arrays)
+    return "".join(f"{zlib.crc32(np.ascontiguousarray(array).data):08x}" for array in arrays)
 
 
 def write_checkpoint(path: Path, setup: Setup, runner: Runner, with_state: bool = True) -> None:
@@ -111,7 +123,7 @@ def _progress(runner: Runner) -> Progress:
         position=astuple(runner.position),
         blocks=_blocks(runner.program) if runner.position.is_in_trial else [],
         unsettled=runner.recordings.unsettled,
-        tapes={name: (it.stretches(), it.checksum) for name, it in _tapes(runner).items()},
+        tapes={name: (tape.stretches(), tape.checksum) for name, tape in _tapes(runner).items()},
         tape_dtypes={name: tape.dtype.name for name, tape in _tapes(runner).items()},
     )
 
@@ -135,10 +147,15 @@ def _state_arrays(runner: Runner) -> dict[str, np.ndarray]:
 def _recorded_arrays(runner: Runner) -> dict[str, np.ndarray]:
     recordings = runner.recordings
     arrays = {"first_steps": np.fromiter(recordings.first_steps.values(), np.int64)}
-    arrays |= {f"snapshots/{name}": it for name, it in runner.snapshots.arrays.items()}
+    arrays |= _watched_arrays(runner)
     for key, pieces in recordings.waiting.items():
         arrays |= {"/".join(("waiting", *key)): np.concatenate(pieces)} if pieces else {}
     return arrays
+
+
+def _watched_arrays(runner: Runner) -> dict[str, np.ndarray]:
+    arrays = runner.snapshots.arrays | {"sizes": runner.runaways.sizes}
+    return {f"snapshots/{name}": values for name, values in arrays.items()}
 
 
 class Checkpoint:
@@ -165,7 +182,9 @@ class Checkpoint:
         with self._refusing_damage():
             members = self._archive.infolist()
             # Nothing then unpacks to more than the file's own size.
-            _require(all(it.compress_type == zipfile.ZIP_STORED for it in members), "compressed")
+            _require(
+                all(member.compress_type == zipfile.ZIP_STORED for member in members), "compressed"
+            )
             plain = json.loads(self._archive.read(MANIFEST))
             if plain["format"] != FORMAT:
                 cause = f"this has format {plain['format']!r:.20}, and this netsim reads {FORMAT}"
@@ -245,10 +264,10 @@ class Checkpoint:
         fits = position.visit + bool(position.block) <= len(runner.visits)
         fits &= bool(np.delete(count, counters.KEY).min() >= 0)
         if fits and position.block:
-            stage, blocks = runner.program.stage, _blocks(runner.program)
+            stage, blocks = runner.stage, _blocks(runner.program)
             sizes = count[[counters.BATCH_SIZE, counters.EPOCH, counters.TRIALS]].tolist()
             fits = sizes == [stage.batch, stage.epoch or stage.trials, stage.trials]
-            fits = fits and counters.first_sample(count, count[counters.BATCH]) < stage.trials
+            fits = fits and count[counters.BATCH] < stage.batches
             if fits and position.is_in_trial:
                 begun = count.copy()
                 counters.begin_batch(begun, reset=False)
@@ -266,9 +285,9 @@ class Checkpoint:
             _, stage, kind, group = name.split("/")
             recordings.waiting[stage, kind, group].append(rows.reshape(-1, len(SPIKE_COLUMNS)))
         saved = self._below("snapshots/")
-        for name, target in runner.snapshots.arrays.items():
+        for name, target in _watched_arrays(runner).items():
             # They only illustrate the report, and another netsim may have picked other moments.
-            if (values := saved.get(f"snapshots/{name}", target)).shape == target.shape:
+            if (values := saved.get(name, target)).shape == target.shape:
                 target[...] = values
 
     def _restore_tapes(self, runner: Runner, progress: Progress) -> None:

@@ -12,13 +12,14 @@ from netsim.language.spec.loader import LoadedSpec, load_spec
 from netsim.results import Result, open_result
 from netsim.results.spec_text import read_saved
 from netsim.results.writer import RESULTS_FILE, SPEC_FILE
-from netsim.simulation.checkpoints.archive import Checkpoint, Setup, fingerprints
+from netsim.simulation.checkpoints.archive import Checkpoint, Setup, changed_input
 from netsim.simulation.checkpoints.folder import CHECKPOINT, WORK, holds_run, locked
 from netsim.simulation.checkpoints.keeper import Illustrator, Keeper, hash_of
 from netsim.simulation.labels import versions
 from netsim.simulation.origin import Origin
 from netsim.simulation.runner import Runner
 from netsim.simulation.runs import tuning
+from netsim.simulation.trained.adaptations import changed
 from netsim.simulation.trained.saved_specs import rebuilt
 
 
@@ -60,12 +61,9 @@ def _taken_up(
         runner = Runner(
             network, setup.seed, setup.engine, tuning(setup.threads), folder / WORK, origin
         )
-        for what, fingerprint in fingerprints(runner.instance).items():
-            if setup.fingerprints.get(what) != fingerprint:
-                way_out = "Put back what the run began with, or start a new one."
-                raise SpecError(
-                    Place(str(folder)), f"{what} has changed since the run began", way_out
-                )
+        if what := changed_input(runner.instance, setup.fingerprints):
+            way_out = "Put back what the run began with, or start a new one."
+            raise SpecError(Place(str(folder)), f"{what} has changed since the run began", way_out)
         checkpoint.restore(runner)
     return Keeper(runner, folder, setup, spec)
 
@@ -90,14 +88,14 @@ def _with_moved_data(
             if getattr(specs[name], key) is not None:
                 path = os.path.abspath(os.path.expanduser(rest.pop(name)))
                 specs[name] = specs[name].model_copy(update={key: path})
-    return replace(loaded, spec=loaded.spec.model_copy(update={"data": specs})), rest
+    return changed(loaded, data=specs), rest
 
 
 def _amended(setup: Setup, threads: int | None, figures: bool | None) -> Setup:
     now = versions()
-    changes = [f"{name} {it}" for name, it in now.items() if setup.versions.get(name) != it]
+    changes = [f"{name} {now[name]}" for name in now if setup.versions.get(name) != now[name]]
     changes += [] if threads in (None, setup.threads) else [f"{threads} threads"]
     note = f"The run went on with {', '.join(changes)}, which may have changed the rounding."
     update: dict[str, Any] = {"threads": threads, "figures": figures, "versions": now}
     update["notes"] = [*setup.notes, note] if changes else None
-    return setup.model_copy(update={key: it for key, it in update.items() if it is not None})
+    return setup.model_copy(update={key: new for key, new in update.items() if new is not None})

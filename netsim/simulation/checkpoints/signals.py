@@ -6,7 +6,9 @@ import threading
 from collections.abc import Iterator
 from typing import Any, Self
 
-_ENDING = [getattr(signal, it) for it in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, it)]
+_ENDING = [
+    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
+]
 
 
 class _Woken(KeyboardInterrupt):

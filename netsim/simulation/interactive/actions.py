@@ -1,6 +1,7 @@
 """The small programs behind a `Simulation`: run some steps, emit an event, start a new trial."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from netsim.engines import Executor, Tuning
 from netsim.errors import Place
@@ -19,8 +20,7 @@ MAX_STEPS_A_CALL = 1000
 PRIME, ACT, CATCH_UP = 0, 1, 2
 
 
-@dataclass(frozen=True)
-class Action:
+class Action(NamedTuple):
     kind: str
     """"run", "emit" or "reset"."""
     event: str = ""
@@ -61,12 +61,12 @@ def _program(action: Action, network: Network, learn: bool, parameters: Values) 
         reset=action.kind == "reset",
         steps=steps,
         probes=(),
-        spikes=tuple(name for name, it in network.groups.items() if it.spikes),
+        spikes=tuple(name for name, group in network.groups.items() if group.spikes),
     )
     whole = lower(network, stage, first=action.kind == "run", is_interactive=True)
     block = whole.trial[{"reset": 0, "run": 1, "emit": -1}[action.kind]]
     if action.kind == "emit":
-        block = Block(tuple(it for it in block.body if not isinstance(it, ops.Begin | ops.Finish)))
+        block = Block(tuple(op for op in block.body if not isinstance(op, ops.Begin | ops.Finish)))
     if action.kind != "run":
         whole = replace(whole, stage=replace(stage, steps=()), end=Block(()))
     return replace(whole, trial=(block,))

@@ -45,6 +45,8 @@ MAX_KEPT_EXECUTORS = 32
 # After so many steps, a look through all the variables costs little in comparison.
 THOROUGH_STEPS = 100
 _RUN, _RESET = Action("run"), Action("reset")
+# Asking for the abstract class is slow, so the usual one comes first.
+_WHOLE = int | numbers.Integral
 
 
 class Spikes(NamedTuple):
@@ -56,6 +58,13 @@ class Simulation:
     """One sample of a network, driven from Python. The spec's protocol is not used.
 
     `sim["cells.v"]` reads a variable as a NumPy array in SI units, and assigning to it sets one.
+
+    >>> cells = {"size": 2, "equations": "dv/dt = (1 - v) / (10*ms) : 1"}
+    >>> sim = Simulation({"dt": "1 ms", "groups": {"cells": cells}, "protocol": {"go": {}}})
+    >>> sim["cells.v"] = [0, 1]
+    >>> sim.step()
+    >>> sim["cells.v"]
+    array([0.1, 1. ])
     """
 
     def __init__(
@@ -100,10 +109,8 @@ class Simulation:
             loaded = load_spec(source.root, set or {})
             groups = source.with_own_sizes(loaded, list(loaded.spec.data))
             # A variable that a stage presents is one that a reset restores.
-            inputs = {
-                name: 0.0 for it in adaptations.stages_of(loaded).values() for name in _shown(it)
-            }
-            protocol = {next(iter(adaptations.stages_of(loaded))): StageSpec(present=dict(inputs))}
+            stage = StageSpec(present=dict.fromkeys(adaptations.presented_names(loaded), 0.0))
+            protocol = {next(iter(adaptations.stages_of(loaded))): stage}
             bare = adaptations.changed(
                 loaded, data={}, groups=groups, protocol=protocol, figures={}
             )
@@ -169,7 +176,7 @@ class Simulation:
 
     def step(self, steps: int = 1) -> None:
         """Advance by so many steps of dt."""
-        if not isinstance(steps, numbers.Integral) or steps < 0:
+        if not isinstance(steps, _WHOLE) or steps < 0:
             cause = f"{steps!r} is not a number of steps"
             raise SpecError(Place("step"), cause, "Give a whole number, or a time to run().")
         executor = self._executor(_RUN)
@@ -221,13 +228,12 @@ class Simulation:
     @property
     def parameters(self) -> dict[str, float]:
         """Their present values, in SI units."""
-        return {name: it.value for name, it in self.network.loaded.parameters.items()} | dict(
-            self._parameters
-        )
+        written = self.network.loaded.parameters
+        return {name: written[name].value for name in written} | dict(self._parameters)
 
     def set(self, **parameters: Any) -> None:
         """Change parameters, as in `set(tau="20 ms")`. Those that depend on them follow."""
-        given = {name: _plain(it) for name, it in parameters.items()}
+        given = {name: _plain(value) for name, value in parameters.items()}
         changes = self._settings.amended(self._changes, given, Place("set"))
         for variable in self.network.too_narrow_for([self._settings.differences(changes)]):
             cause = f"with these values, '{variable}' would change too slowly for single precision"
@@ -242,7 +248,7 @@ class Simulation:
         self._catch_up()
         self._require_health(self._last, thorough=True)
         arrays = final_state(self._state.instance, self._state.observer(self._parameters)).stored
-        return Variables({name: it.copy() for name, it in arrays.items()})
+        return Variables({name: array.copy() for name, array in arrays.items()})
 
     def __getitem__(self, name: str) -> np.ndarray:
         item = self._find(name)
@@ -312,7 +318,3 @@ class Simulation:
 def _plain(value: Any) -> Amount:
     """NumPy's numbers and Brian2's quantities, as a spec would hold them."""
     return value if type(value) is float else read_mapping(value).scalar("this")
-
-
-def _shown(stage: StageSpec) -> list[str]:
-    return [*stage.present, *(name for step in stage.trial for name in step.present or {})]

@@ -16,23 +16,25 @@ SPEED_UP = 30
 @functools.lru_cache(maxsize=1024)
 def _matrix_products(total: Total) -> list[Product]:
     parts = products(total.term)
-    return parts if all(isinstance(it.own, Slot) for it in parts) else []
+    return parts if all(isinstance(part.own, Slot) for part in parts) else []
 
 
 def is_quick(total: Total, wiring: Wiring) -> bool:
     return wiring.is_full and bool(_matrix_products(total))
 
 
-class QuickSnapshot(Snapshot):
+class QuickEvaluator(Snapshot):
     def _total(self, node: Total) -> np.ndarray:
         wiring, groups = self.wiring_of(node.synapses), self.network.sides[node.synapses]
         if not is_quick(node, wiring):
             return super()._total(node)
         found, far = np.zeros(wiring.sizes[node.side]), opposite(node.side)
-        for it in _matrix_products(node):
-            weights = wiring.as_matrix(self.value_of(it.own))
-            sent = self.values(groups[far], off_side(it.side(far)), weights.dtype)
-            gain = self.values(groups[node.side], off_side(it.side(node.side)) * it.scalar, float)
+        for product in _matrix_products(node):
+            weights = wiring.as_matrix(self.value_of(product.own))
+            sent = self.values(groups[far], off_side(product.side(far)), weights.dtype)
+            gain = self.values(
+                groups[node.side], off_side(product.side(node.side)) * product.scalar, float
+            )
             # Unlike `@`, this wakes none of BLAS's threads, which would fight the engine's.
             found += gain * np.einsum(
                 "ts,s->t" if node.side == "post" else "ts,t->s", weights, sent

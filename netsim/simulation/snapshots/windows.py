@@ -31,9 +31,8 @@ class Window:
 
     def fill(self, values: np.ndarray) -> np.ndarray:
         """The flat layout, with NaN where there is no synapse."""
-        with np.errstate(all="ignore"):
-            sums = np.bincount(self.cells, values[self.elements], len(self._counts))
-            return (sums / self._counts).astype(np.float32)
+        sums = np.bincount(self.cells, values[self.elements], len(self._counts))
+        return (sums / self._counts).astype(np.float32)
 
     @cached_property
     def _counts(self) -> np.ndarray:

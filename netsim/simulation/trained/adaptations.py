@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -28,12 +28,22 @@ def stages_of(loaded: LoadedSpec) -> dict[str, StageSpec]:
 def with_stages(loaded: LoadedSpec, stages: Mapping[str, StageSpec]) -> LoadedSpec:
     """The same protocol, with its loops, but with other stages under these names."""
     protocol = {
-        name: it.model_copy(update={"stages": {key: stages[key] for key in it.stages}})
-        if isinstance(it, Loop)
+        name: entry.model_copy(update={"stages": {key: stages[key] for key in entry.stages}})
+        if isinstance(entry, Loop)
         else stages[name]
-        for name, it in loaded.spec.protocol.items()
+        for name, entry in loaded.spec.protocol.items()
     }
     return changed(loaded, protocol=protocol)
+
+
+def presented_names(loaded: LoadedSpec) -> list[str]:
+    """NAME.VARIABLE for all that any stage presents."""
+    names: list[str] = []
+    for stage in stages_of(loaded).values():
+        names += stage.present
+        for step in stage.trial:
+            names += step.present or {}
+    return names
 
 
 def data_of(stage: StageSpec) -> str:
@@ -48,8 +58,8 @@ def chosen(loaded: LoadedSpec, names: Sequence[str], new_data: Collection[str]) 
             raise SpecError(Place("--stage"), f"there is no stage '{name}'", suggest(name, stages))
 
     def likeness(name: str) -> tuple[bool, ...]:
-        it = stages[name]
-        return data_of(it) in new_data, bool(it.data), not it.learn, not it.sweep
+        stage = stages[name]
+        return data_of(stage) in new_data, bool(stage.data), not stage.learn, not stage.sweep
 
     names = names or [max(reversed(stages), key=likeness)]
     return changed(loaded, protocol={name: stages[name] for name in names})
@@ -77,8 +87,10 @@ def recording(stage: StageSpec, names: Sequence[str]) -> StageSpec:
     if not names:
         return stage
     records = [
-        it.model_copy(update={"final": [name for name in listed(it.final) if name not in names]})
-        for it in listed(stage.record)
+        record.model_copy(
+            update={"final": [name for name in listed(record.final) if name not in names]}
+        )
+        for record in listed(stage.record)
     ]
     return stage.model_copy(update={"record": [*records, Record(final=list(dict.fromkeys(names)))]})
 
@@ -86,7 +98,9 @@ def recording(stage: StageSpec, names: Sequence[str]) -> StageSpec:
 def unused_data(loaded: LoadedSpec) -> list[str]:
     """The training data need not be there any more."""
     stages = stages_of(loaded).values()
-    measures = json.dumps([it.value for stage in stages for it in stage.measures.values()])
+    measures = json.dumps(
+        [measure.value for stage in stages for measure in stage.measures.values()]
+    )
     used = {*map(data_of, stages), *re.findall(r"(\w+)\.", measures)}
     return [name for name in loaded.spec.data if name not in used]
 
@@ -100,8 +114,8 @@ def without_labels(spec: DataSpec) -> tuple[DataSpec, set[str]]:
             lost |= {name, f"{name}_index"}
     update = {
         **dict.fromkeys(("values", "generate", "samples", "bundled", "label")),
-        "fields": {name: it for name, it in spec.fields.items() if name not in lost},
-        "stand_ins": {name: it for name, it in roles.items() if name not in {*lost, "inputs"}},
+        "fields": {name: field for name, field in spec.fields.items() if name not in lost},
+        "stand_ins": {name: role for name, role in roles.items() if name not in {*lost, "inputs"}},
     }
     return spec.model_copy(update=update), lost
 
@@ -109,25 +123,26 @@ def without_labels(spec: DataSpec) -> tuple[DataSpec, set[str]]:
 def without_stale_outputs(network: Network) -> tuple[Network, list[str]]:
     """Leaves out the measures and figures that need a stage or data that is gone."""
     stages, figures, notes = stages_of(network.loaded), network.loaded.spec.figures, []
-    kept = {name: it.model_copy(update={"measures": {}}) for name, it in stages.items()}
+    kept = {name: stage.model_copy(update={"measures": {}}) for name, stage in stages.items()}
 
     def using(stages: Mapping[str, StageSpec], figures: Mapping[str, Any]) -> Network:
         return replace(
             network, loaded=changed(with_stages(network.loaded, stages), figures=figures)
         )
 
-    for stage, name, measure in _measures(stages):
+    measures = ((stage, *pair) for stage in stages for pair in stages[stage].measures.items())
+    for stage, name, measure in measures:
         more = kept[stage].model_copy(update={"measures": kept[stage].measures | {name: measure}})
         if fault := _fault_in(using(kept | {stage: more}, {})):
             notes.append(f"The measure '{stage}.{name}' is left out. {fault}.")
         else:
             kept[stage] = more
-    fitting = {name: it for name, it in figures.items() if not _fault_in(using(kept, {name: it}))}
+    fitting = {
+        name: figure
+        for name, figure in figures.items()
+        if not _fault_in(using(kept, {name: figure}))
+    }
     return using(kept, fitting), notes
-
-
-def _measures(stages: Mapping[str, StageSpec]) -> Iterator[tuple[str, str, Any]]:
-    return ((stage, *pair) for stage, it in stages.items() for pair in it.measures.items())
 
 
 def _fault_in(network: Network) -> str:

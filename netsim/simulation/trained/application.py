@@ -68,19 +68,19 @@ def _read_protocol(protocol: Source) -> Entry:
 
 def _with_protocol(saved: Entry, piece: Entry) -> Entry:
     base = saved.table("a spec")
-    base = {key: it for key, it in base.items() if key not in ("protocol", "figures")}
+    base = {key: entry for key, entry in base.items() if key not in ("protocol", "figures")}
     if replaced := piece.value.get("data", NOTHING).table("data"):
-        base = _without_marks_from_python(base, replaced)
+        base = _no_longer_from_python(base, replaced)
         kept = base.get("data", NOTHING).table("data").items()
-        base["data"] = Entry({name: it for name, it in kept if name not in replaced})
+        base["data"] = Entry({name: entry for name, entry in kept if name not in replaced})
     return merged(Entry(base, saved.place), piece)
 
 
-def _without_marks_from_python(base: dict[str, Entry], names: Collection[str]) -> dict[str, Entry]:
+def _no_longer_from_python(base: dict[str, Entry], names: Collection[str]) -> dict[str, Entry]:
     """A data set that the protocol replaces need not be handed over again."""
     made_with = base.get("made_with", NOTHING)
-    marked = made_with.table("made_with").get(FROM_PYTHON, NOTHING).value or ""
-    rest = Entry(" ".join(name for name in marked.split() if name not in names))
+    listed = made_with.table("made_with").get(FROM_PYTHON, NOTHING).value or ""
+    rest = Entry(" ".join(name for name in listed.split() if name not in names))
     return base | {"made_with": merged(made_with, Entry({FROM_PYTHON: rest}))}
 
 
@@ -107,7 +107,7 @@ def _with_needed_data(source: Trained, loaded: LoadedSpec, data: Mapping[str, An
     for name in data.keys() & unused:
         cause = f"no stage that would run uses the data '{name}'"
         raise SpecError(Place(f"--data {name}"), cause, "Name one with --stage.")
-    kept = {name: it for name, it in loaded.spec.data.items() if name not in unused}
+    kept = {name: spec for name, spec in loaded.spec.data.items() if name not in unused}
     return changed(loaded, data=kept, groups=source.with_own_sizes(loaded, unused))
 
 

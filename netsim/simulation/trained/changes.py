@@ -160,14 +160,21 @@ def _parameters_read(loaded: LoadedSpec, learned: Collection[str]) -> set[str]:
             starts = body["initial"].items()
             body["initial"] = [given for name, given in starts if f"{owner}.{name}" not in learned]
             del body["about"]
-    read = _words(whole) | loaded.shaping
-    for name, raw in reversed(loaded.spec.parameters.items()):
-        read |= _words(raw) if name in read else set()
+    read = with_what_they_read(loaded, _words(whole) | loaded.shaping)
     overridden = []
     for stage in stages_of(loaded).values():
         own = stage.model_dump(include={"set", "sweep"})
         overridden.append({*stage.set, *stage.sweep} - _words(own))
     return read - set.intersection(*overridden)
+
+
+def with_what_they_read(loaded: LoadedSpec, names: Collection[str]) -> set[str]:
+    """Adds the words in these parameters' values, and in those of the ones that they name."""
+    found = set(names)
+    for name, raw in reversed(loaded.spec.parameters.items()):
+        if name in found:
+            found |= _words(raw)
+    return found
 
 
 def _words(entry: object) -> set[str]:

@@ -34,7 +34,7 @@ from netsim.simulation.origin import (
     preparation_in,
 )
 from netsim.simulation.trained import kept_files
-from netsim.simulation.trained.adaptations import changed, stages_of
+from netsim.simulation.trained.adaptations import changed, presented_names
 from netsim.simulation.trained.changes import Changes
 from netsim.simulation.trained.saved_specs import rebuilt, require_data_from_python
 from netsim.simulation.trained.training_data import TrainingData, preparation_of
@@ -105,18 +105,12 @@ class Trained:
         self._preparations = {**prepared, NETWORK: kept}
         network = rebuilt(loaded, data, self._preparations)
         # An early result kept no copy of these, which leaves only their files.
-        lost = kept_files.lost_in_training(network) | self._presented()
+        lost = kept_files.lost_in_training(network) | set(presented_names(self._loaded))
         if lost := (lost & kept.keys()) - self._kept.keys():
             kept = {key: array for key, array in kept.items() if key not in lost}
             self._preparations = {**prepared, NETWORK: kept}
             network = rebuilt(loaded, data, self._preparations)
         return network
-
-    def _presented(self) -> set[str]:
-        stages = stages_of(self._loaded).values()
-        steps = (step for stage in stages for step in stage.trial)
-        shown = [stage.present for stage in stages] + [step.present or {} for step in steps]
-        return {name for present in shown for name in present}
 
     def _in_place_of_files(self, loaded: LoadedSpec) -> dict[str, np.ndarray]:
         """The files may have changed or gone since."""
@@ -142,7 +136,7 @@ class Trained:
             like = group.size.like if group and isinstance(group.size, Like) else None
             if group and like and (like in absent or like.partition(".")[0] in absent):
                 shape = shape_along(array, "neuron") or (array.size,)
-                groups[owner] = group.model_copy(update={"size": [float(it) for it in shape]})
+                groups[owner] = group.model_copy(update={"size": [float(side) for side in shape]})
         return groups
 
     def _flattened_fields(self, network: Network) -> list[str]:
@@ -211,7 +205,7 @@ class Trained:
 def _is_alike(one: xr.DataArray, other: xr.DataArray) -> bool:
     ends = ("source", "target") if "synapse" in one.dims else ()
     is_same_size = (one.dims, one.shape) == (other.dims, other.shape)
-    return is_same_size and all(np.array_equal(one[it], other.coords.get(it, ())) for it in ends)
+    return is_same_size and all(np.array_equal(one[end], other.coords.get(end, ())) for end in ends)
 
 
 def _is_fixed(network: Network, item: Variable) -> bool:

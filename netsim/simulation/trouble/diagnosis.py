@@ -3,12 +3,12 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
 from netsim.errors import DivergedError
 from netsim.language.equations.quantities import show_seconds
+from netsim.model.dependencies import Flow
 from netsim.model.terms import Past, Slot, bare_operands
 from netsim.program import counters
 from netsim.program.guards import is_chance, is_guard
@@ -16,33 +16,15 @@ from netsim.program.limits import BLOW_UP
 from netsim.program.ops import Repeat
 from netsim.program.workspace import Workspace
 from netsim.simulation.trouble import advice
-from netsim.simulation.trouble.influence import Influence
+from netsim.simulation.trouble.influence import behind, grown_by_learning
 from netsim.simulation.trouble.modes import Mode, leading_mode, slopes_in
 from netsim.simulation.trouble.moment import Moment
 from netsim.simulation.trouble.replay import Scene
-from netsim.simulation.trouble.walkthrough import Finding, Limits, Source, Walkthrough, named
+from netsim.simulation.trouble.symptoms import Limits, size_of
+from netsim.simulation.trouble.walkthrough import Finding, Source, Walkthrough, named
 
 # When only a batch's mean shows the fault, NumPy goes through samples up to so many values.
 MAX_SEARCHED_VALUES = 3e7
-
-
-def size_of(values: np.ndarray) -> float:
-    """The largest absolute value; NaN if there is one."""
-    return float(np.maximum(values.max(initial=0), -float(values.min(initial=0))))
-
-
-def grown_by_learning(
-    workspace: Workspace, influence: Influence, slot: Slot, first_sizes: Mapping[Slot, float]
-) -> list[Slot]:
-    """The learned variables that bear on one, and are over twice their first size."""
-    behind = influence.behind(slot)
-    return [
-        other
-        for other in sorted(first_sizes, key=lambda other: other is not slot)
-        if other in behind and other in workspace.written
-        if workspace.network.stored[other].role == "learned"
-        if not size_of(workspace.values[other]) <= 2 * first_sizes[other]
-    ]
 
 
 class Diagnosis:
@@ -54,10 +36,7 @@ class Diagnosis:
         self.first_sizes = first_sizes
         self.source: Source | None = None
         """What `at` has found."""
-
-    @cached_property
-    def _influence(self) -> Influence:
-        return Influence(self.network)
+        self._flow = Flow(self.network)
 
     def carriers(self) -> list[Slot | Past]:
         """The delay lines and inputs that may have brought the bad value from an earlier step."""
@@ -101,10 +80,9 @@ class Diagnosis:
     def _mode_behind(self, finding: Finding, scene: Scene, row: int) -> Mode | None:
         """That of the equations which bear on it, at the last step at which they had one."""
         read = finding.source.node.find(Slot) if finding.source else [finding.slot]
-        behind = set().union(*map(self._influence.behind, read))
-        slopes = {
-            s: slope for s, slope in slopes_in(self.workspace, scene.block).items() if s in behind
-        }
+        sources = behind(self._flow, read)
+        advanced = slopes_in(self.workspace, scene.block)
+        slopes = {slot: slope for slot, slope in advanced.items() if slot in sources}
         for _ in scene.earlier_states() if slopes else ():
             if mode := leading_mode(Moment(self.workspace, row), slopes):
                 return mode
@@ -198,7 +176,7 @@ class Diagnosis:
         return f"for the synapse of '{source.owner}' from {pairs['pre'][0]} to {pairs['post'][0]}, "
 
     def _against_growth(self, slot: Slot, mode: Mode | None) -> str:
-        learned = grown_by_learning(self.workspace, self._influence, slot, self.first_sizes)
+        learned = grown_by_learning(self.workspace, self._flow, slot, self.first_sizes)
         return advice.against_growth(self.network, mode, learned)
 
     def _too_likely(self, finding: Finding, when: str) -> DivergedError:

@@ -3,9 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Collection
-from typing import Any
-
-import numpy as np
+from typing import TYPE_CHECKING, Any
 
 from netsim.engines import Executor
 from netsim.errors import DivergedError
@@ -14,9 +12,11 @@ from netsim.program import counters
 from netsim.program.limits import BLOW_UP, limits
 from netsim.program.state import State
 from netsim.program.workspace import Workspace
-from netsim.simulation.trouble.diagnosis import Diagnosis, size_of
 from netsim.simulation.trouble.replay import Backup, Move, clear_traces, find_scene
-from netsim.simulation.trouble.walkthrough import Limits
+from netsim.simulation.trouble.symptoms import Limits, is_bad, size_of
+
+if TYPE_CHECKING:
+    from netsim.simulation.trouble.diagnosis import Diagnosis
 
 # Looking through the variables, and copying them, may take this share of the time.
 LOOK_SHARE = 0.005
@@ -90,7 +90,7 @@ class Health:
 
     def error(self, workspace: Workspace) -> DivergedError:
         """Explains what is wrong. The state goes back to just after the first bad step."""
-        error = Diagnosis(workspace, self._all_limits, self.first_sizes).as_found()
+        error = self._diagnosis(workspace, self._all_limits).as_found()
         if self._backup is None:
             return error
         if first := self._traced(self._backup, self._all_limits):
@@ -110,35 +110,17 @@ class Health:
         self._moves = []
         return error
 
-    def _traced(self, backup: Backup, allowed: Limits) -> tuple[DivergedError, Diagnosis] | None:
+    def _traced(self, backup: Backup, allowed: Limits) -> tuple[DivergedError, "Diagnosis"] | None:
         as_it_is = Backup(backup.arrays)
         moves = [Move(*fields) for fields in self._moves]
-        scene = find_scene(backup, moves, lambda workspace: _is_bad(workspace, allowed))
+        scene = find_scene(backup, moves, lambda workspace: is_bad(workspace, allowed))
         if scene is None:
             as_it_is.restore()
             return None
-        diagnosis = Diagnosis(scene.executor.workspace, allowed, self.first_sizes)
+        diagnosis = self._diagnosis(scene.executor.workspace, allowed)
         return diagnosis.at(scene), diagnosis
 
+    def _diagnosis(self, workspace: Workspace, allowed: Limits) -> "Diagnosis":
+        from netsim.simulation.trouble.diagnosis import Diagnosis  # A sound run does without it.
 
-def _is_bad(workspace: Workspace, allowed: Limits) -> bool:
-    if workspace.fault[counters.FAULT_CHECK]:
-        return True
-    for held, limit in allowed.items():
-        may_change = held in workspace.written or isinstance(held, Past)
-        if may_change and not size_of(workspace.live(held)) <= limit:
-            return True
-    return has_recorded_nan(workspace)
-
-
-def has_recorded_nan(
-    workspace: Workspace, samples: int | None = None, steps: int | None = None
-) -> bool:
-    """In so many of the buffers' first samples and steps."""
-    for probe in workspace.stage.probes:
-        if (buffer := workspace.buffers.get(probe)) is not None:
-            rows = samples and counters.multiples_below(samples, probe.every_trials)
-            times = steps and counters.multiples_below(steps, probe.every_steps)
-            if np.isnan(buffer[:rows, : times or None].max(initial=0)):
-                return True
-    return False
+        return Diagnosis(workspace, allowed, self.first_sizes)

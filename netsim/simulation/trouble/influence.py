@@ -1,43 +1,52 @@
-"""Which stored variables bear on which."""
+"""Which stored variables bear on which, through learning too."""
 
-from collections.abc import Iterator
-
-import networkx as nx
+from collections.abc import Iterable, Mapping
 
 from netsim.language.equations.linear import linear_form
 from netsim.language.equations.tree import ONE, Expr
-from netsim.model.network import Network
-from netsim.model.statements import new_value
-from netsim.model.terms import Past, Slot, Var
+from netsim.model.dependencies import Change, Flow
+from netsim.model.terms import At, Slot
+from netsim.program.workspace import Workspace
+from netsim.simulation.trouble.symptoms import size_of
 
 
-class Influence:
-    def __init__(self, network: Network) -> None:
-        self._graph: nx.DiGraph[Expr] = nx.DiGraph()
-        self._graph.add_nodes_from(network.stored)
-        pending = list(_changes(network))
-        while pending:
-            target, value = pending.pop()
-            for line in value.find(Past):
-                if line not in self._graph:
-                    pending.append((line, network.definitions.values[Var(line.owner, line.name)]))
-            reads = (*value.find(Slot), *value.find(Past))
-            self._graph.add_edges_from((read, target) for read in reads)
-        loops = (found for found in nx.strongly_connected_components(self._graph) if len(found) > 1)
-        self.on_loops = set(nx.nodes_with_selfloops(self._graph)).union(*loops)
-        """Only these can feed their own growth. Counters, timers and integrators cannot."""
-
-    def behind(self, slot: Slot) -> set[Expr]:
-        """Itself, and all that bears on it."""
-        return {slot} | (nx.ancestors(self._graph, slot) if slot in self._graph else set())
+def behind(flow: Flow, roots: Iterable[Expr]) -> set[Expr]:
+    """The roots, and all that bears on them."""
+    found: set[Expr] = set()
+    while new := flow.behind(roots, barrier=found) - found:
+        found |= new
+        rules = (flow.changes.get(slot, ()) for slot in flow.plastic if slot in new)
+        roots = [change.value for changes in rules for change in changes]
+    return found
 
 
-def _changes(network: Network) -> Iterator[tuple[Expr, Expr]]:
-    yield from network.definitions.held.items()
-    for part in network.parts.values():
-        yield from part.slopes.items()
-        for line in part.lines():
-            value = new_value(line)
-            form = linear_form(value, [line.target])
-            only_adds = form is not None and form.get(line.target) is ONE
-            yield line.slot, form.get(ONE, ONE) if form and only_adds else value
+def feeds_itself(flow: Flow, slot: Slot) -> bool:
+    """Only such a variable can drive its own growth. Counters, timers and integrators cannot."""
+    return slot in behind(flow, map(_driver, flow.changes.get(slot, ())))
+
+
+def _driver(change: Change) -> Expr:
+    """What a statement that only adds to its variable adds, or else all that is read."""
+    if change.operator in ("*=", "/="):
+        return change.slot
+    if not change.key or change.operator != "=":
+        return change.value
+    for old in (change.slot, At(change.slot, "pre"), At(change.slot, "post")):
+        form = linear_form(change.value, [old])
+        if form is not None and form.get(old) is ONE:
+            return form.get(ONE, ONE)
+    return change.value
+
+
+def grown_by_learning(
+    workspace: Workspace, flow: Flow, slot: Slot, first_sizes: Mapping[Slot, float]
+) -> list[Slot]:
+    """The learned variables that bear on one, and are over twice their first size."""
+    sources = behind(flow, [slot])
+    return [
+        other
+        for other in sorted(first_sizes, key=lambda other: other is not slot)
+        if other in sources and other in workspace.written
+        if workspace.network.stored[other].role == "learned"
+        if not size_of(workspace.values[other]) <= 2 * first_sizes[other]
+    ]

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from netsim.language.equations.tree import Expr
-from netsim.model import stages
 from netsim.model.definitions import rebind
 from netsim.model.terms import Slot
 from netsim.program.ops import Repeat
 from netsim.program.workspace import Workspace
+from netsim.simulation.snapshots.stops import timed_steps
 from netsim.simulation.trouble.moment import Moment
 
 MAX_DIRECTIONS = 4
@@ -39,12 +39,7 @@ class Mode:
 
 def slopes_in(workspace: Workspace, block: int | None = None) -> dict[Slot, Expr]:
     """The differential equations that a block advances; by default a trial's last such block."""
-    parameters, spans = workspace.stage.parameters, []
-    for step in workspace.stage.steps:
-        if isinstance(step, stages.Set):
-            parameters = step.parameters
-        elif isinstance(step, stages.Run | stages.Settle) and step.steps:
-            spans.append(parameters)
+    spans = [parameters for _, parameters in timed_steps(workspace.stage)]
     blocks = workspace.program.blocks
     numbers = [number for number, found in enumerate(blocks) if isinstance(found, Repeat)]
     if not numbers or not (block is None or block in numbers):

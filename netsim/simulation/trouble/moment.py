@@ -42,8 +42,8 @@ class Moment:
             for slot in (*workspace.state.values, *workspace.state.at_start)
         }
         self._values = ChainMap({}, arrays)
-        self._held: dict[Expr, np.ndarray] = {}
-        self._snapshot: Snapshot | None = None
+        self._frozen: dict[Expr, np.ndarray] = {}
+        self._evaluator: Snapshot | None = None
 
     def __getitem__(self, slot: Slot) -> np.ndarray:
         if slot not in self._values:
@@ -52,14 +52,14 @@ class Moment:
 
     def __setitem__(self, node: Slot | Past, values: np.ndarray) -> None:
         self._values[node] = values
-        self._snapshot = None
+        self._evaluator = None
 
-    def hold(self, total: Expr, values: np.ndarray) -> None:
-        """Keep a sum at these values until `release`, whatever is assigned."""
-        self._held[total] = values
+    def freeze(self, total: Expr, values: np.ndarray) -> None:
+        """Keep a sum at these values until `thaw`, whatever is assigned."""
+        self._frozen[total] = values
 
-    def release(self) -> None:
-        self._held, self._snapshot = {}, None
+    def thaw(self) -> None:
+        self._frozen, self._evaluator = {}, None
 
     @property
     def sample(self) -> int:
@@ -67,11 +67,11 @@ class Moment:
 
     def evaluate(self, owner: str, expr: Expr) -> np.ndarray:
         """In double precision, for each neuron or synapse."""
-        if self._snapshot is None:
-            self._snapshot = _RunSnapshot(self)
-            self._snapshot.sums |= self._held
+        if self._evaluator is None:
+            self._evaluator = _RunEvaluator(self)
+            self._evaluator.sums |= self._frozen
         with np.errstate(all="ignore"):
-            return self._snapshot.values(owner, expr, float)
+            return self._evaluator.values(owner, expr, float)
 
     def operand(self, node: Expr) -> Any:
         if isinstance(node, Slot):
@@ -92,7 +92,7 @@ class Moment:
         return clocks[node]
 
 
-class _RunSnapshot(Snapshot):
+class _RunEvaluator(Snapshot):
     """Draws the random numbers that the engines draw."""
 
     def __init__(self, moment: Moment) -> None:

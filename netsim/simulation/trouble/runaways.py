@@ -9,22 +9,22 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from netsim.model.definitions import rebind
+from netsim.model.dependencies import Flow
 from netsim.model.network import Network
 from netsim.model.stages import Stage
-from netsim.model.statements import new_value
 from netsim.model.terms import Slot
 from netsim.program import counters
 from netsim.program.lowering import peak_slot
 from netsim.program.workspace import Workspace
-from netsim.simulation.trouble.advice import against_growth
-from netsim.simulation.trouble.diagnosis import grown_by_learning, size_of
-from netsim.simulation.trouble.influence import Influence
-from netsim.simulation.trouble.modes import Mode, leading_mode, slopes_in
-from netsim.simulation.trouble.moment import Moment
+from netsim.simulation.trouble.influence import feeds_itself, grown_by_learning
+from netsim.simulation.trouble.symptoms import size_of
+
+if TYPE_CHECKING:
+    from netsim.simulation.trouble.modes import Mode
 
 # A runaway has grown at least so many times over.
 FACTOR = 1e3
@@ -32,8 +32,6 @@ FACTOR = 1e3
 ABSURD_FACTOR = 1e12
 # Few quantities in SI units saturate above this.
 UNSATURATED = 100
-# What a counter gains in one step, once it is large, stays below this.
-LEAST_GAIN = 1 + 1e-5
 # Sizes are taken at each of so many equal shares of a stage's batches, and at the start.
 SHARES = 8
 # Over the last share, the cube of the time rises by less than this.
@@ -59,8 +57,8 @@ class Runaways:
         totals: dict[str, int] = defaultdict(int)
         for stage in stages:
             self._before.append(totals[stage.name])
-            totals[stage.name] += batches_in(stage)
-        self._marks = {
+            totals[stage.name] += stage.batches
+        self._looks = {
             name: [total * share // SHARES for share in range(SHARES + 1)]
             for name, total in totals.items()
         }
@@ -75,13 +73,13 @@ class Runaways:
         return [note for note in self._notes if "' ran away in the stage '" in note]
 
     @cached_property
-    def _influence(self) -> Influence:
-        return Influence(self.network)
+    def _flow(self) -> Flow:
+        return Flow(self.network)
 
     def batches_ahead(self, visit: int, workspace: Workspace) -> int:
         """How many may run before the next look."""
-        marks, done = self._marks[workspace.stage.name], self._done(visit, workspace)
-        return marks[bisect.bisect_right(marks, done)] - done
+        looks, done = self._looks[workspace.stage.name], self._done(visit, workspace)
+        return looks[bisect.bisect_right(looks, done)] - done
 
     def _done(self, visit: int, workspace: Workspace) -> int:
         return self._before[visit] + int(workspace.counters[counters.BATCH])
@@ -89,25 +87,24 @@ class Runaways:
     def look(self, visit: int, workspace: Workspace) -> None:
         """Call between batches."""
         name, done = workspace.stage.name, self._done(visit, workspace)
-        shares = [share for share, mark in enumerate(self._marks[name]) if mark == done]
-        for column, slot in enumerate(self.slots if shares else ()):
+        shares = [share for share, look in enumerate(self._looks[name]) if look == done]
+        rows = [self._rows[name] + share for share in shares]
+        for column, slot in enumerate(self.slots if rows else ()):
             if slot in workspace.written and not (slot.per_sample and workspace.stage.reset):
-                self.sizes[self._rows[name] + np.array(shares), column] = size_of(
-                    workspace.live(slot)
-                )
+                self.sizes[rows, column] = size_of(workspace.live(slot))
 
     def look_at_peaks(self, workspace: Workspace) -> None:
         """For a runaway that a reset has wiped."""
         for slot, first in self.first_sizes.items():
             if (peaks := workspace.values.get(peak_slot(slot))) is not None:
                 usual = max(first, 1, size_of(workspace.live(slot)))
-                if size_of(peaks) > ABSURD_FACTOR * usual and slot in self._influence.on_loops:
+                if size_of(peaks) > ABSURD_FACTOR * usual and feeds_itself(self._flow, slot):
                     extent = f"in some trial it grew past {ABSURD_FACTOR:.0e}"
                     self._add(workspace, slot, extent, None)
 
     def judge(self, visit: int, workspace: Workspace) -> None:
         """Call after a visit's last trial."""
-        is_last = self._done(visit, workspace) == self._marks[workspace.stage.name][-1]
+        is_last = self._done(visit, workspace) == self._looks[workspace.stage.name][-1]
         courses = self.sizes[self._rows[workspace.stage.name] :][: SHARES + 1].T
         for (slot, first), course in zip(self.first_sizes.items(), courses, strict=True):
             if slot in workspace.written and (is_last or slot.per_sample):
@@ -119,72 +116,40 @@ class Runaways:
         size = size_of(workspace.live(slot))
         is_steady = _grows_steadily(course)
         is_large = FACTOR * (first or 1) < size < math.inf
-        if not ((is_steady or is_large) and slot in self._influence.on_loops):
+        if not ((is_steady or is_large) and feeds_itself(self._flow, slot)):
             return
+        from netsim.simulation.trouble import growth  # A run with no suspect does without it.
+
         has_stopped = course[-1] <= LAST_RISE * course[-2]
-        mode = None if has_stopped else self._growing_mode(workspace, slot)
+        mode = None if has_stopped else growth.growing_mode(workspace, self._flow, slot, FACTOR)
         # What starts from a tiny seed may grow steadily for long, and yet saturate.
         runs_away = mode is not None or (is_steady and size > UNSATURATED)
         if not (runs_away or slot in self.network.parts[slot.owner].slopes):
             is_rising = size > UNSATURATED and not has_stopped
             is_absurd = size > ABSURD_FACTOR * max(first, 1)
-            runs_away = is_absurd or (is_rising and self._is_amplified(workspace, slot))
+            runs_away = is_absurd or (is_rising and growth.is_amplified(workspace, slot, FACTOR**2))
         if runs_away:
             self._add(workspace, slot, f"it grew to {size:.2g}", mode)
 
-    def _growing_mode(self, workspace: Workspace, slot: Slot) -> Mode | None:
-        """One that accounts for a variable's size, and that no saturation will stop."""
-        behind = self._influence.behind(slot)
-        slopes = {other: s for other, s in slopes_in(workspace).items() if other in behind}
-        if slot not in slopes:
-            return None
-        row = int(np.abs(workspace.live(slot)).max(axis=1).argmax())
-        mode = leading_mode(Moment(workspace, row), slopes)
-        stage = workspace.stage
-        steps = workspace.counters[counters.STEP] * (
-            stage.trials if stage.reset and not slot.per_sample else 1
-        )
-        if mode is None or mode.growth * steps < math.log(FACTOR) / 2:
-            return None
-        if mode.is_numerical:
-            return mode
-        scale = FACTOR / min(size_of(workspace.live(slot)), 1)
-        further = leading_mode(Moment(workspace, row), slopes, scale)
-        return mode if further is None or further.per_step.real > 0 else None
+    def _add(self, workspace: Workspace, slot: Slot, extent: str, mode: "Mode | None") -> None:
+        from netsim.simulation.trouble.advice import against_growth
 
-    @np.errstate(all="ignore")
-    def _is_amplified(self, workspace: Workspace, slot: Slot) -> bool:
-        """Whether its own statements would still multiply it if it were far larger."""
-        moment = Moment(workspace, int(np.abs(workspace.live(slot)).max(axis=1).argmax()))
-        moment[slot] = FACTOR**2 * moment[slot].astype(float)
-        before = np.linalg.norm(moment[slot])
-        for line in self.network.parts[slot.owner].lines():
-            if line.target is slot:
-                value = rebind(new_value(line), workspace.stage.parameters)
-                moment[slot] = moment.evaluate(slot.owner, value)
-        return bool(np.linalg.norm(moment[slot]) > LEAST_GAIN * before)
-
-    def _add(self, workspace: Workspace, slot: Slot, extent: str, mode: Mode | None) -> None:
         opening = f"'{slot}' ran away"
         if len(self.notes) < MAX_NAMED and not any(n.startswith(opening) for n in self.notes):
-            learned = grown_by_learning(workspace, self._influence, slot, self.first_sizes)
+            learned = grown_by_learning(workspace, self._flow, slot, self.first_sizes)
             way_out = against_growth(self.network, mode, learned)
             self._notes.append(
                 f"{opening} in the stage '{workspace.stage.name}': {extent}. {way_out}"
             )
 
 
-def batches_in(stage: Stage) -> int:
-    epoch = stage.epoch or stage.trials
-    epochs, rest = divmod(stage.trials, epoch)
-    return epochs * math.ceil(epoch / stage.batch) + math.ceil(rest / stage.batch)
-
-
 def _grows_steadily(course: np.ndarray) -> bool:
     """Faster, to the end, than any power of the time up to the third."""
+    if not course[-1] > LAST_RISE * course[-2] > 0:
+        return False
     distinct = course[np.diff(course, prepend=np.nan) != 0]
     positive = distinct[distinct > 0]
-    if len(positive) < 4 or not np.isfinite(course).all() or course[-1] == course[-2]:
+    if len(positive) < 4 or not np.isfinite(course).all():
         return False
     ratios = positive[-3:] / positive[-4:-1]
-    return bool(positive[-1] > FACTOR * positive[0] and ratios.min() > 1 and ratios[-1] > LAST_RISE)
+    return bool(positive[-1] > FACTOR * positive[0] and ratios.min() > 1)

@@ -12,9 +12,7 @@ from netsim.model.statements import new_value
 from netsim.model.terms import At, Past, Reduction, Slot, Total, Var
 from netsim.program import counters, ops
 from netsim.simulation.trouble.moment import Moment, unwrapped
-
-# The size that each variable, guard or delay line may have.
-Limits = Mapping[Slot | Past, float]
+from netsim.simulation.trouble.symptoms import Limits
 
 
 @dataclass(frozen=True)
@@ -128,7 +126,7 @@ class Walkthrough:
                     self._run_all(op.body)
                 case ops.Begin():
                     counters.begin_batch(moment.counters, op.reset)
-                    moment.release()
+                    moment.thaw()
                 case ops.Load():
                     self._load(op)
                 case ops.Assign():
@@ -143,21 +141,21 @@ class Walkthrough:
                         self._carry_out(op.owner, line, reached)
 
     def _run_together(self, body: ops.Ops) -> None:
-        """Each sum that a later line must not see change is held as it stands."""
+        """Each sum that a later line must not see change is frozen as it stands."""
         written: set[Expr] = set()
         for op in body:
             for value in op.values:
                 for node in unwrapped(value).nodes:
                     if isinstance(node, Total | Reduction) and not written.isdisjoint(node.nodes):
-                        self._hold(node)
+                        self._freeze(node)
             written.update(op.writes)
         self._run_all(body)
-        self.moment.release()
+        self.moment.thaw()
 
-    def _hold(self, node: Total | Reduction) -> None:
+    def _freeze(self, node: Total | Reduction) -> None:
         sides = self.network.sides
         owner = sides[node.synapses][node.side] if isinstance(node, Total) else node.owner
-        self.moment.hold(node, self._worked_out(node, owner, node))
+        self.moment.freeze(node, self._worked_out(node, owner, node))
 
     def _load(self, op: ops.Load) -> None:
         moment = self.moment
