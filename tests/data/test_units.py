@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 import netsim
 from netsim.errors import Place, SpecError
 from netsim.language.equations.brian import brian2
+from netsim.language.equations.dimension import Dimension
 from netsim.language.equations.foreign_units import in_si
 from tests.data.helper import everything, opened
 
@@ -38,7 +39,7 @@ def test_values_in_si(given, values, unit):
     found, dim = in_si(given, Place())
     assert not hasattr(found, "units")
     assert_allclose(found, values, rtol=1e-12)
-    assert dim is getattr(unit, "dim", None)
+    assert dim is (None if unit is None else Dimension.from_brian(unit.dim))
 
 
 @pytest.mark.parametrize("given", [3, "3 ms", [[1, 2], [3]], np.ones(2), [np.ones(2)], {}, []])
@@ -81,7 +82,7 @@ def test_a_recorded_signal_is_presented_in_its_unit():
 def test_written_values_may_be_quantities():
     dataset = opened({"values": {"u": [-70 * pq.mV, -0.06 * pq.V]}})
     assert_allclose(everything(dataset, "u").ravel(), [-0.07, -0.06])
-    assert dataset.fields["u"].dim is b2.volt.dim
+    assert dataset.fields["u"].dim is Dimension.from_brian(b2.volt.dim)
 
 
 def test_each_signal_in_a_list_is_played_at_its_own_rate():

@@ -89,7 +89,9 @@ class Rewriter:
         self.draft = self.wording.draft
         self.definitions = self.draft.network.definitions
 
-    def text(self, raw: float | str, kind: str = "float", dim: brian.Dimension = None) -> str:
+    def text(
+        self, raw: float | str, kind: str = "float", dim: brian.Dimension | None = None
+    ) -> str:
         """`kind` is the type of the variable that takes the value."""
         before = parsed(raw, self.place)
         after = self._condition(before) if kind == "boolean" else self._number(before, dim)
@@ -114,7 +116,7 @@ class Rewriter:
         is_negation = isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not)
         return is_negation or isinstance(node, ast.Compare | ast.BoolOp)
 
-    def _number(self, node: ast.expr, dim: brian.Dimension = None) -> ast.expr:
+    def _number(self, node: ast.expr, dim: brian.Dimension | None = None) -> ast.expr:
         new = _call("int", self._visit(node)) if self._is_condition(node) else self._visit(node)
         if dim is None or dim.is_dimensionless or not self.dimension(node).is_dimensionless:
             return new

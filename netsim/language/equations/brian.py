@@ -1,11 +1,10 @@
-"""The one adapter over Brian2's unit parser, unit checker and state updaters.
+"""What Brian2 says about units. Its verdicts are cached, so it loads only for a new question."""
 
-Nothing arrives here that has not passed the allow-list.
-"""
-
-import ast
 import contextlib
 import functools
+import hashlib
+import importlib.metadata
+import json
 import logging
 import re
 import signal
@@ -13,67 +12,81 @@ import sys
 import tempfile
 import threading
 import warnings
-from collections.abc import Iterator, Mapping
-from types import ModuleType, SimpleNamespace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from types import ModuleType
 from typing import Any
-from unittest import mock
 
+from netsim.cache import cached_bytes
 from netsim.errors import Place, SpecError
+from netsim.language.equations import judge
+from netsim.language.equations.dimension import DIMENSIONLESS, SECONDS, Dimension
 
-Dimension = Any  # Brian2 ships no type information.
+_importing = threading.Lock()
+# Units without a name of their own, such as volt/second, are spelled as they were declared.
+_declared_names: dict[Dimension, str] = {}
 
 
 @contextlib.contextmanager
 def _undisturbed() -> Iterator[None]:
     """Undo what importing Brian2 does to its host, and hide ./brian_preferences, which it runs."""
-    hook, show_warning = sys.excepthook, warnings.showwarning
+    hook, show_warning, set_handler = sys.excepthook, warnings.showwarning, signal.signal
     with (
         tempfile.TemporaryDirectory() as empty,
         contextlib.chdir(empty),
-        # Brian2 sets a signal handler, which would also fail outside the main thread.
-        mock.patch.object(signal, "signal", lambda number, handler: signal.getsignal(number)),
         warnings.catch_warnings(action="ignore"),
     ):
+        # Brian2 sets a signal handler, which would also fail outside the main thread.
+        signal.signal = lambda number, handler: signal.getsignal(number)  # type: ignore[assignment]
         try:
             yield
         finally:
             logging.captureWarnings(False)
-            sys.excepthook, warnings.showwarning = hook, show_warning
-
-
-_importing = threading.Lock()
+            sys.excepthook, warnings.showwarning, signal.signal = hook, show_warning, set_handler
 
 
 @functools.cache
 def brian2() -> ModuleType:
+    """The whole of Brian2, for running a network on it or writing a script for it."""
     with _importing, contextlib.nullcontext() if "brian2" in sys.modules else _undisturbed():
         import brian2 as module
     return module
 
 
+@functools.cache
+def _judge_version() -> bytes:
+    return importlib.metadata.version("brian2").encode() + Path(judge.__file__).read_bytes()
+
+
+@functools.cache
+def _verdict(*question: Any) -> judge.Verdict:
+    def ask() -> bytes:
+        return json.dumps(judge.answer(*question)).encode()
+
+    name = hashlib.sha256(_judge_version() + json.dumps(question).encode()).hexdigest()
+    return json.loads(cached_bytes("verdicts", name, ask))
+
+
 def dimensionless() -> Dimension:
-    return brian2().units.fundamentalunits.DIMENSIONLESS
+    return DIMENSIONLESS
 
 
 def seconds() -> Dimension:
-    return brian2().second.dim
+    return SECONDS
 
 
 def unit_name(dim: Dimension) -> str:
     """The SI unit as an equation would spell it: "1", "volt", "volt / second"."""
-    return "1" if dim is dimensionless() else repr(brian2().get_unit(dim))
+    if dim is DIMENSIONLESS:
+        return "1"
+    return _declared_names.get(dim) or _verdict("unit name", dim.powers)["name"]
 
 
 @functools.cache
 def built_in_values() -> Mapping[str, tuple[float, Dimension]]:
     """Units and constants by name, in SI."""
-    module = brian2()
-    units = module.core.namespace.DEFAULT_UNITS
-    constants = module.core.functions.DEFAULT_CONSTANTS
-    return {
-        **{name: (float(unit), unit.dim) for name, unit in units.items()},
-        **{name: (float(item.value), dimensionless()) for name, item in constants.items()},
-    }
+    values = _verdict("built-in values")
+    return {name: (value, Dimension(powers)) for name, (value, powers) in values.items()}
 
 
 def declared_unit(text: str, place: Place) -> tuple[Dimension, str]:
@@ -84,50 +97,24 @@ def declared_unit(text: str, place: Place) -> tuple[Dimension, str]:
     compact = re.sub(r" ?([*/()-]) ?", r"\1", text)
     if len(compact) > 100 or not re.fullmatch(rf"{factor}([*/]{factor})*", compact):
         raise SpecError(place, f"cannot read the unit '{text[:100]}'", advice)
-    try:
-        return _parse_unit(compact)
-    except (ValueError, KeyError, SyntaxError, OverflowError) as error:
-        raise SpecError(place, f"cannot use the unit '{text}': {error}", advice) from None
+    verdict = _verdict("declared unit", compact)
+    if "refusal" in verdict:
+        raise SpecError(place, f"cannot use the unit '{text}': {verdict['refusal']}", advice)
+    dim = Dimension(verdict["powers"])
+    _declared_names[dim] = verdict["name"]
+    return dim, verdict["type"]
 
 
-@functools.cache
-def _parse_unit(text: str) -> tuple[Dimension, str]:
-    return brian2().equations.equations.dimensions_and_type_from_string(text)
+def dimension_of(
+    operation: str, operands: Sequence[Dimension], label: Callable[[int], str], place: Place
+) -> Dimension:
+    """The dimension of one operation, such as "_0 + _1". A refusal names operands by `label`.
 
-
-@functools.cache
-def _unit_rules() -> Mapping[str, Any]:
-    """Brian2's functions, and those that netsim adds described in Brian2's way."""
-
-    def keeps_unit(*units: str | None) -> Any:
-        names = ["a", "b", "c"][: len(units)]
-        return brian2().Function(
-            None,
-            arg_units=list(units),
-            arg_names=names,
-            return_unit=lambda *dims: SimpleNamespace(dim=dims[-1]),
-        )
-
-    return {
-        **brian2().core.functions.DEFAULT_FUNCTIONS,
-        **dict.fromkeys(("sum", "mean", "max", "min"), keeps_unit(None)),
-        **dict.fromkeys(("maximum", "minimum"), keeps_unit(None, "a")),
-        "where": keeps_unit(None, None, "b"),
-    }
-
-
-def dimension_of(node: ast.expr, known: Mapping[str, Dimension], place: Place) -> Dimension:
-    """The dimension of one operation whose operands are names in `known`, or literals."""
-    module = brian2()
-    variables = {name: SimpleNamespace(dim=dim) for name, dim in known.items()}
-    if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
-        # The brackets keep the function apart from a variable of the same name.
-        rule = _unit_rules()[node.func.id]
-        node.func = ast.Name(f"{node.func.id}()")
-        variables[node.func.id] = rule
-    try:
-        return module.parsing.expressions.parse_expression_dimensions(node, variables, "")
-    except (module.DimensionMismatchError, SyntaxError) as error:
-        cause = error.msg if isinstance(error, SyntaxError) else str(error)
+    The question holds no names or numbers, so changing those never asks Brian2 again.
+    """
+    verdict = _verdict("operation", operation, tuple(dim.powers for dim in operands))
+    if "refusal" in verdict:
+        cause = re.sub(r"\b_(\d)\b", lambda found: label(int(found[1])), verdict["refusal"])
         way_out = "Multiply or divide by a quantity so that the units agree."
-        raise SpecError(place, f"the units do not fit. {cause}", way_out) from None
+        raise SpecError(place, f"the units do not fit. {cause}", way_out)
+    return Dimension(verdict["powers"])

@@ -7,11 +7,11 @@ import numpy as np
 
 from netsim.errors import Place, SpecError
 from netsim.language.equations import brian
-from netsim.language.equations.brian import Dimension
+from netsim.language.equations.dimension import BASE_UNITS, Dimension
 
-# Each SI base unit, by its symbol and by its name, to Brian2's keyword for it.
+# Each SI base unit, by its symbol and by its name, to its symbol.
 _BASE_UNITS = {
-    **{symbol: symbol for symbol in ("m", "kg", "s", "A", "K", "mol", "cd")},
+    **{symbol: symbol for symbol in BASE_UNITS},
     "meter": "m",
     "kilogram": "kg",
     "second": "s",
@@ -30,12 +30,16 @@ def in_si(given: Any, place: Place) -> tuple[Any, Dimension | None]:
     and the dimension is None only for a pure number such as a percentage. A list is converted
     item by item, since NumPy would drop its items' units.
     """
+    if type(given) in (float, int, np.ndarray):
+        return given, None
     if isinstance(given, list | tuple):
         return _list_in_si(given, place)
     if _comes_from(given, "brian2") and hasattr(given, "dim"):
         # `[:]` reads a group's variable.
         values = given if isinstance(given, np.ndarray) else given[:]
-        return np.asarray(values), None if given.dim.is_dimensionless else given.dim
+        return np.asarray(values), None if given.dim.is_dimensionless else Dimension.from_brian(
+            given.dim
+        )
     if _comes_from(given, "quantities"):
         return _from_quantities(given, place)
     if _comes_from(given, "pint") and hasattr(given, "to_root_units"):
@@ -106,5 +110,5 @@ def _dimension(powers: Mapping[str, float], place: Place) -> Dimension | None:
     if unknown := [unit for unit in powers if unit not in _BASE_UNITS]:
         raise SpecError(place, f"'{unknown[0]}' is not an SI unit", "Give plain numbers.")
     exponents = {_BASE_UNITS[unit]: power for unit, power in powers.items()}
-    dim = brian.brian2().units.fundamentalunits.get_or_create_dimension(**exponents)
+    dim = Dimension.of(**exponents)
     return None if dim.is_dimensionless else dim

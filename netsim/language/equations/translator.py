@@ -1,7 +1,6 @@
 """Turns allow-listed text into an expression graph with a checked unit."""
 
 import ast
-import copy
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from functools import reduce
 from netsim.errors import Place, SpecError, suggest
 from netsim.language.equations import brian
 from netsim.language.equations.brian import Dimension
-from netsim.language.equations.functions import REDUCTIONS
+from netsim.language.equations.functions import ARITY, COMPARISONS, REDUCTIONS
 from netsim.language.equations.syntax import OPERATORS, parse_expression, shorten
 from netsim.language.equations.tree import Expr, Num, Param, Random, call
 
@@ -76,14 +75,14 @@ class _Translator:
             case ast.UnaryOp(op=ast.UAdd(), operand=operand):
                 return self.visit(operand)
             case ast.UnaryOp(op=op, operand=operand):
-                return self._operation(node, OPERATORS[type(op)], [operand])
+                return self._operation(OPERATORS[type(op)], [operand])
             case ast.BinOp(left, op, right) | ast.Compare(left, [op], [right]):
-                return self._operation(node, OPERATORS[type(op)], [left, right])
+                return self._operation(OPERATORS[type(op)], [left, right])
             case ast.BoolOp(op=op, values=values):
                 parts = [self.visit(value).expr for value in values]
                 return plain(reduce(lambda a, b: call(OPERATORS[type(op)], a, b), parts))
             case ast.Call(func=ast.Name(id=name), args=arguments):
-                return self._operation(node, name, arguments)
+                return self._operation(name, arguments)
         raise AssertionError("the allow-list admits nothing else")
 
     def _look_up(self, name: str) -> Typed:
@@ -100,36 +99,31 @@ class _Translator:
         )
         raise SpecError(self.place, f"'{name}' is not defined, in {shorten(self.text)}", way_out)
 
-    def _operation(self, node: ast.expr, function: str, children: list[ast.expr]) -> Typed:
+    def _operation(self, function: str, children: list[ast.expr]) -> Typed:
         given = [self.visit(child) for child in children]
         expr = self._apply(function, [item.expr for item in given])
         if not self.scope.check_units or all(item.dim.is_dimensionless for item in given):
             return plain(expr)
         if function == "**":
             return Typed(expr, self._power_dimension(*given))
-        return Typed(expr, self._dimension(node, children, given))
+        return Typed(expr, self._dimension(function, children, given))
 
-    def _dimension(self, node: ast.expr, children: list[ast.expr], given: list[Typed]) -> Dimension:
+    def _dimension(self, function: str, children: list[ast.expr], given: list[Typed]) -> Dimension:
         """Brian2 checks one operation at a time: its own recursion is exponential in nesting."""
-        labels = [shorten(ast.unparse(child)) for child in children]
-        names: list[ast.expr] = [ast.copy_location(ast.Name(label), node) for label in labels]
         dims = [item.dim for item in given]
-        shallow = copy.copy(node)
-        match shallow:
-            case ast.UnaryOp():
-                shallow.operand = names[0]
-            case ast.BinOp():
-                shallow.left, shallow.right = names
-            case ast.Compare():
-                shallow.left, shallow.comparators = names[0], names[1:]
-            case ast.Call():
-                shallow.args = names
-        if isinstance(shallow, ast.Call | ast.Compare):
+        if function in ARITY or function in COMPARISONS:
             # Zero and infinity are the same in every unit: clip(v, 0, inf), v > 0.
             unit = next(dim for dim in reversed(dims) if not dim.is_dimensionless)
             free = (Num(0.0), Num(math.inf), Num(-math.inf))
             dims = [unit if item.expr in free else item.dim for item in given]
-        return brian.dimension_of(shallow, dict(zip(labels, dims, strict=True)), self.place)
+        operands = ", ".join(f"_{number}" for number in range(len(given)))
+        if function in ARITY:
+            operation = f"{function}({operands})"
+        else:
+            operation = {"neg": "-_0", "not": "not _0"}.get(function, f"_0 {function} _1")
+        return brian.dimension_of(
+            operation, dims, lambda number: shorten(ast.unparse(children[number])), self.place
+        )
 
     def _power_dimension(self, base: Typed, exponent: Typed) -> Dimension:
         require_unit(exponent, brian.dimensionless(), "an exponent", self.place)
