@@ -135,6 +135,8 @@ def test_the_caller_is_left_alone_and_brian_preferences_is_not_run(tmp_path):
         import netsim
         loading = threading.Thread(target=netsim.load, args=[{cell("dx/dt = 1 / ms : 1")}])
         loading.start(); loading.join()
+        exporting = threading.Thread(target=netsim.to_brian2, args=[{cell("dx/dt = 1 / ms : 1")}])
+        exporting.start(); exporting.join()
         import brian2
         preferences = dict(brian2.prefs), brian2.defaultclock.dt_
         for engine in ("compiled", "brian2"):
