@@ -20,7 +20,7 @@ import sys, netsim
 tau, rest = sys.argv[1:]
 cell = {"size": 1, "equations": f"dv/dt = ({rest}*mV - v) / tau : volt"}
 spec = {"parameters": {"tau": "1 ms"}, "groups": {"a": cell}}
-spec |= {"protocol": {"go": {"duration": "1 ms"}}}
+spec |= {"protocol": {"go": {"trial": [{"run": "1 ms"}]}}}
 netsim.load(spec, set={"tau": tau})
 print("sympy" in sys.modules, "brian2" in sys.modules)
 """
