@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from netsim.errors import Place, SpecError, suggest
 from netsim.language.equations.tree import Expr
+from netsim.model.stages import Values
 from netsim.model.terms import Slot
 from netsim.program import counters
 from netsim.program.ops import Program, Repeat
@@ -46,6 +47,10 @@ class Executor(ABC):
     @abstractmethod
     def prepare(self) -> None:
         """Call before running, and again whenever something else has changed the state."""
+
+    def set_parameters(self, values: Values) -> bool:
+        """Go on with these values for all the parameters. False if that needs a new program."""
+        return False
 
     def is_prepared_from(self, slot: Slot) -> bool:
         """Whether a change to this variable calls for `prepare` again."""

@@ -1,6 +1,7 @@
 """Reads `connect`: which pairs of neurons may have a synapse."""
 
 import math
+from typing import Literal
 
 import numpy as np
 
@@ -12,10 +13,8 @@ from netsim.language.equations.tree import Expr, Num, Param
 from netsim.language.spec.base import Amount
 from netsim.language.spec.schema import Connect, listed
 from netsim.model.definitions import Definitions
-from netsim.model.memory import require_memory
 from netsim.model.parts import Rule
-
-Shape = tuple[int, ...]
+from netsim.model.windows import Shape, Windows, fields, patches
 
 
 def read_rule(definitions: Definitions, owner: str) -> Rule:
@@ -25,7 +24,7 @@ def read_rule(definitions: Definitions, owner: str) -> Rule:
     connect = body.connect
     if connect == "one_to_one":
         _require_equal(math.prod(source), math.prod(target), "neurons", place)
-        return Rule(place, "pairs", np.repeat(np.arange(math.prod(source)), 2).reshape(-1, 2))
+        return Rule(place, np.repeat(np.arange(math.prod(source)), 2).reshape(-1, 2))
     if connect == "modules":
         _require_equal(source[0], target[0], "modules along their first axis", place)
     if isinstance(connect, str):
@@ -41,9 +40,8 @@ def read_rule(definitions: Definitions, owner: str) -> Rule:
             raise SpecError(here, f"{expr.value:g} is no probability", "Give one from 0 to 1.")
         return definitions.expand(owner, expr, at_start=True)
 
-    pairs = _candidates(definitions, owner, connect, source, target)
-    pattern = "all" if pairs is None else "pairs"
-    return Rule(place, pattern, pairs, read("where", connect.where), read("p", connect.p))  # type: ignore[arg-type]
+    candidates = _candidates(definitions, owner, connect, source, target)
+    return Rule(place, candidates, read("where", connect.where), read("p", connect.p))
 
 
 def _require_equal(source: int, target: int, what: str, place: Place) -> None:
@@ -54,7 +52,7 @@ def _require_equal(source: int, target: int, what: str, place: Place) -> None:
 
 def _candidates(
     definitions: Definitions, owner: str, connect: Connect, source: Shape, target: Shape
-) -> np.ndarray | None:
+) -> Literal["all"] | Windows | np.ndarray:
     declared = definitions.declared
     place = declared.place(owner, "connect")
     given = (connect.field, connect.patches or None, connect.pairs, connect.graph)
@@ -71,12 +69,12 @@ def _candidates(
     if stride != (1, 1) and connect.field is None and not connect.patches:
         declared.loaded.refuse(place, "`stride` needs `field` or `patches`", "Add one.")
     if connect.field is not None:
-        return _fields(source, target, rows_and_columns(connect.field, 1), stride, place)
+        return fields(source, target, rows_and_columns(connect.field, 1), stride, place)
     if connect.patches:
-        return _patches(source, target, stride, place)
+        return patches(source, target, stride, place)
     if connect.pairs is not None:
         return _checked(np.array(connect.pairs, dtype=float).reshape(-1, 2), source, target, place)
-    return None
+    return "all"
 
 
 def _checked(pairs: np.ndarray, source: Shape, target: Shape, place: Place) -> np.ndarray:
@@ -93,47 +91,3 @@ def _checked(pairs: np.ndarray, source: Shape, target: Shape, place: Place) -> n
         cause = f"the pair {unique[counts.argmax()].tolist()} is listed twice"
         raise SpecError(place, cause, "A second synapse needs a second synapse set.")
     return unique
-
-
-def _windows(
-    source: Shape, window: tuple[int, int], stride: tuple[int, int], place: Place
-) -> np.ndarray:
-    """Source indices by (sheet, window's row, window's column, row within, column within)."""
-    sheet = (1, *source)[-2:]
-    if window[0] > sheet[0] or window[1] > sheet[1]:
-        cause = f"a window of {list(window)} does not fit in a source of {list(sheet)}"
-        raise SpecError(place, cause, "Make it smaller.")
-    indices = np.arange(math.prod(source)).reshape(-1, *sheet)
-    views = np.lib.stride_tricks.sliding_window_view(indices, window, axis=(1, 2))  # type: ignore[call-overload]
-    return views[:, :: stride[0], :: stride[1]]
-
-
-def _fields(
-    source: Shape, target: Shape, window: tuple[int, int], stride: tuple[int, int], place: Place
-) -> np.ndarray:
-    windows = _windows(source, window, stride, place)
-    grid = windows.shape[1:3] if len(source) > 1 else windows.shape[2:3]
-    if target[-len(grid) :] != grid:
-        raise SpecError(
-            place,
-            f"the windows form a grid of {list(grid)}, but the target's size is {list(target)}",
-            "End the target's size with that grid; axes before it are feature maps.",
-        )
-    maps = math.prod(target) // math.prod(grid)
-    require_memory(32 * maps * windows.size, "these connections", place)
-    seen = np.moveaxis(windows, 0, 2).reshape(math.prod(grid), -1)
-    targets = np.repeat(np.arange(math.prod(target)), seen.shape[1])
-    return np.column_stack([np.tile(seen.ravel(), maps), targets])
-
-
-def _patches(source: Shape, target: Shape, stride: tuple[int, int], place: Place) -> np.ndarray:
-    rows, columns = (1, *target)[-2:] if len(source) > 1 else (1, target[-1])
-    windows = _windows(source, (rows, columns), stride, place)
-    if windows.size != math.prod(target):
-        raise SpecError(
-            place,
-            f"the source holds {math.prod(windows.shape[:3])} patches of {[rows, columns]} at "
-            f"this stride, but the target's size is {list(target)}",
-            "Give the target the size [patches, rows, columns].",
-        )
-    return np.column_stack([windows.ravel(), np.arange(windows.size)])

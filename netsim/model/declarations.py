@@ -13,22 +13,24 @@ from netsim.language.spec.base import Keys
 from netsim.language.spec.loader import LoadedSpec
 from netsim.language.spec.schema import Body, GroupSpec, Loop, StageSpec, SynapsesSpec, listed
 from netsim.model.parts import Role, Variable
-from netsim.model.terms import SIDES, Side, Slot, Storage, Var
+from netsim.model.terms import SIDES, Domain, Greatest, Side, Slot, Storage, Total, Var
 
+# The flags that gather a term over a neuron's synapses, and how.
+REDUCERS = {"summed": Total, "max": Greatest}
 _FLAGS_BY_KIND = {
     "differential": {"learned", "transient", "unless refractory", "event-driven", "clock-driven"},
-    "subexpression": {"summed", "shared", "constant over dt"},
+    "subexpression": {*REDUCERS, "shared", "constant over dt"},
     "stored": {"learned", "transient", "constant", "shared"},
 }
 # Holds a random refractory period from one spike to the next.
 DRAWN_PERIOD = "last_refractory"
-_SYNAPSE_FLAGS = {"summed", "event-driven", "clock-driven"}
+_SYNAPSE_FLAGS = {*REDUCERS, "event-driven", "clock-driven"}
 _EXCLUSIVE = (
     {"learned", "transient", "constant"},
     {"learned", "event-driven"},
     {"event-driven", "clock-driven"},
-    {"summed", "shared"},
-    {"summed", "constant over dt"},
+    {*REDUCERS, "shared"},
+    {*REDUCERS, "constant over dt"},
 )
 
 
@@ -37,6 +39,10 @@ class SumLine:
     synapses: str
     side: Side
     equation: Equation
+
+    @property
+    def kind(self) -> type[Total]:
+        return next(kind for flag, kind in REDUCERS.items() if flag in self.equation.flags)
 
 
 class Declarations:
@@ -70,6 +76,9 @@ class Declarations:
 
     def __getitem__(self, var: Var) -> Variable:
         return self.variables[var.owner][var.name]
+
+    def domain(self, owner: str) -> Domain:
+        return "neuron" if owner in self.spec.groups else "synapse"
 
     def keys(self, owner: str) -> Keys:
         return ("groups" if owner in self.spec.groups else "synapses", owner)
@@ -133,7 +142,10 @@ class Declarations:
         for number, piece in enumerate(listed(body.equations)):
             for equation in split_equations(piece, self.place(owner, "equations", number)):
                 self._check_equation(equation, body)
-                found[equation.name] = _agreeing(found.get(equation.name), equation)
+                if equation.name in found:
+                    equation = _agreeing(found[equation.name], equation)
+                    self._check_flags(equation)
+                found[equation.name] = equation
         added = {}
         if isinstance(body, GroupSpec) and body.refractory is not None:
             added = {"lastspike": "second", "not_refractory": "boolean"}
@@ -152,7 +164,7 @@ class Declarations:
 
     def _check_equation(self, equation: Equation, body: Body) -> None:
         name, flags, place = equation.name, equation.flags, equation.place
-        if "summed" not in flags:
+        if flags.isdisjoint(REDUCERS):
             check_variable_name(name, place)
         if name in self.loaded.parameters:
             raise SpecError(place, f"'{name}' is a parameter and a variable", "Rename one.")
@@ -161,12 +173,20 @@ class Declarations:
         for flag in sorted(flags - allowed):
             way_out = f"This kind of line takes: {', '.join(sorted(allowed))}."
             raise SpecError(place, f"'{name}' cannot be flagged ({flag}) here", way_out)
+        self._check_flags(equation)
         if "unless refractory" in flags and getattr(body, "refractory", None) is None:
             raise SpecError(place, "the group has no `refractory`", "Add one, or drop the flag.")
 
+    @staticmethod
+    def _check_flags(equation: Equation) -> None:
+        for exclusive in _EXCLUSIVE:
+            if len(both := sorted(equation.flags & exclusive)) > 1:
+                cause = f"'{equation.name}' cannot be both ({both[0]}) and ({both[1]})"
+                raise SpecError(equation.place, cause, "Keep one flag.")
+
     def _move_sums(self, owner: str) -> None:
         own = self.equations[owner]
-        for name in [name for name, equation in own.items() if "summed" in equation.flags]:
+        for name in [name for name, equation in own.items() if equation.flags & {*REDUCERS}]:
             equation = own.pop(name)
             stem, _, side = name.rpartition("_")
             if side not in ("pre", "post"):
@@ -181,7 +201,11 @@ class Declarations:
                     f"the group '{group}' has no plain variable '{stem}' to sum into",
                     f"Declare `{stem} : {equation.unit}` there, with no equation and no flag.",
                 )
-            self.sums[Var(group, stem)].append(SumLine(owner, chosen, equation))
+            lines = self.sums[Var(group, stem)]
+            lines.append(SumLine(owner, chosen, equation))
+            if lines[0].kind is not lines[-1].kind:
+                cause = f"'{group}.{stem}' gets both a (summed) and a (max) term"
+                raise SpecError(equation.place, cause, "Give each its own variable.")
 
     def _declare(
         self, owner: str, equation: Equation, assigned: set[Var], presented: set[str]
@@ -192,10 +216,6 @@ class Declarations:
             raise SpecError(
                 equation.place, f"a differential equation cannot be {kind}", "Use ': 1'."
             )
-        for exclusive in _EXCLUSIVE:
-            if len(both := sorted(flags & exclusive)) > 1:
-                cause = f"'{var.name}' cannot be both ({both[0]}) and ({both[1]})"
-                raise SpecError(equation.place, cause, "Keep one flag.")
         held = "constant over dt" in flags
         changes = equation.kind == "differential" or var in assigned or held
         changes = changes or var in self.bookkeeping
@@ -205,7 +225,8 @@ class Declarations:
         storage = self._storage(var, dim, kind)
         if var in self.sums or (equation.kind == "subexpression" and not held):
             return Variable(owner, equation, dim, kind, "derived", storage, None, False)
-        slot = Slot(owner, var.name, role == "transient", storage)
+        domain = "scalar" if "shared" in flags else self.domain(owner)
+        slot = Slot(owner, var.name, domain, role == "transient", storage)
         return Variable(owner, equation, dim, kind, role, storage, slot, changes)
 
     def _storage(self, var: Var, dim: brian.Dimension, kind: str) -> Storage:
@@ -220,10 +241,8 @@ class Declarations:
         return self.widened.get(var, "real")
 
 
-def _agreeing(before: Equation | None, equation: Equation) -> Equation:
+def _agreeing(before: Equation, equation: Equation) -> Equation:
     """Two types may both declare a variable, and one of them may give it its equation."""
-    if before is None:
-        return equation
     first, second = sorted((before, equation), key=lambda line: line.kind == "stored")
     same = (first.kind, first.text) == (second.kind, second.text)
     if first.unit != second.unit or not (same or second.kind == "stored"):

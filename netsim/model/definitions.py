@@ -1,9 +1,8 @@
 """Writes out subexpressions and sums, so that each value is a function of the stored state."""
 
+import graphlib
 from collections.abc import Collection, Iterable, Mapping
 from typing import TypeVar
-
-import networkx as nx
 
 from netsim.errors import SpecError
 from netsim.language.equations import brian
@@ -11,8 +10,10 @@ from netsim.language.equations import integrators as integration
 from netsim.language.equations.lines import Equation
 from netsim.language.equations.translator import require_unit, translate
 from netsim.language.equations.tree import (
+    ONE,
     Expr,
     Name,
+    Num,
     Param,
     Random,
     add_all,
@@ -189,9 +190,11 @@ class Definitions:
         for var, item in self.variables.items():
             if var in self.declared.sums:
                 lines = self.declared.sums[var]
-                totals = [Total(self._term(var, it), it.synapses, it.side) for it in lines]
-                now[var] = add_all(totals)
-                at_start[var] = add_all(t for t in totals if not self.rate_delays[t.synapses])
+                totals = [
+                    line.kind(self._term(var, line), line.synapses, line.side) for line in lines
+                ]
+                now[var] = _gathered(totals)
+                at_start[var] = _gathered([t for t in totals if not self.rate_delays[t.synapses]])
             elif item.equation.kind == "subexpression" and var not in self.within_synapses:
                 expr = self._localise(var.owner, self.written[var], ["pre"])
                 now[var] = at_start[var] = as_declared_type(expr, item.type)
@@ -204,19 +207,29 @@ class Definitions:
 
     def _ordered(self, reads: Mapping[Var, Iterable[Var]]) -> list[Var]:
         """The keys, each after those that it reads."""
-        graph: nx.DiGraph[Var] = nx.DiGraph()
-        graph.add_nodes_from(reads)
-        graph.add_edges_from((read, var) for var in reads for read in reads[var] if read in reads)
+        sorter = graphlib.TopologicalSorter[Var]()
+        for var in sorted(reads, key=str):
+            sorter.add(var, *(read for read in reads[var] if read in reads))
         try:
-            return list(nx.lexicographical_topological_sort(graph, key=str))
-        except nx.NetworkXUnfeasible:
-            loop = [edge[0] for edge in nx.find_cycle(graph)]
+            return list(sorter.static_order())
+        except graphlib.CycleError as cycle:
+            loop = cycle.args[1][:-1]
         path = " -> ".join(map(str, [*loop, loop[0]]))
         raise SpecError(
             self.variables[loop[0]].equation.place,
             f"these values form a loop with no time in it: {path}",
             "Give one of them a differential equation, or give a synapse set in the loop a delay.",
         )
+
+
+def _gathered(totals: list[Total]) -> Expr:
+    """What the terms of several sets come to. It is 0 for a neuron that none of them reaches."""
+    if not totals or totals[0].reducer == "sum":
+        return add_all(totals)
+    greatest: Expr = totals[0]
+    for total in totals[1:]:
+        greatest = call("maximum", greatest, total)
+    return call("where", add_all(Total(ONE, one.synapses, one.side) for one in totals), greatest, 0)
 
 
 def as_declared_type(expr: Expr, declared: str) -> Expr:
@@ -237,3 +250,9 @@ def rebind(expr: Expr, values: Mapping[str, float]) -> Expr:
         return Param(node.origin, values[str(node.origin)]) if known else node
 
     return rewrite(expr, change) if values else expr
+
+
+def value_under(parameter: Param, values: Mapping[str, float]) -> float:
+    found = rebind(parameter, values)
+    assert isinstance(found, Num | Param)
+    return found.value

@@ -2,17 +2,13 @@
 
 from dataclasses import replace
 from typing import Any
-from xml.etree.ElementTree import ParseError
 
-import networkx as nx
 import numpy as np
 
 from netsim.errors import SpecError
 from netsim.language.spec.graphs import graph_entries
 from netsim.language.spec.schema import Connect, SynapsesSpec
 from netsim.model.declarations import Declarations
-
-_UNREADABLE = (OSError, ParseError, nx.NetworkXError, ValueError, KeyError, OverflowError)
 
 
 class PerPair(list[Any]):
@@ -38,10 +34,14 @@ def _listed(declared: Declarations, owner: str, connect: Connect) -> Connect:
         raise SpecError(place, "`values` needs `pairs`", "List the pairs, or use `initial`.")
     if connect.graph is None or connect.pairs is not None:
         return connect
+    from xml.etree.ElementTree import ParseError
+
+    import networkx as nx
+
     path = declared.places.folder("synapses", owner, "connect", "graph") / connect.graph
     try:
         entries = graph_entries(nx.read_graphml(path))
-    except _UNREADABLE as error:
+    except (OSError, ParseError, nx.NetworkXError, ValueError, KeyError, OverflowError) as error:
         raise SpecError(place, f"cannot read {path} as GraphML: {error}") from None
     if connect.values is not None:
         entries["values"] = connect.values

@@ -10,7 +10,7 @@ from netsim.language.equations.functions import REDUCTIONS
 from netsim.language.equations.tree import Expr, Random, evaluate
 from netsim.model.memory import aligned_zeros
 from netsim.model.network import Network
-from netsim.model.terms import At, Index, Reduction, Slot, Total
+from netsim.model.terms import At, Index, Reduction, Slot, Total, is_scalar
 from netsim.model.wiring import Pairs, Piece, Wiring
 
 
@@ -38,6 +38,15 @@ class Snapshot:
             found[piece.span].reshape(piece.shape)[...] = self._across(expr, piece)
         return found
 
+    def scalar(self, expr: Expr) -> Any:
+        """The value of an expression that is the same for all the neurons or synapses."""
+
+        def operand(node: Expr) -> Any:
+            return self._operand(node.term if isinstance(node, At) else node, range(1)).ravel()[0]
+
+        self._take_sums(expr)
+        return evaluate(expr, operand)
+
     def for_pairs(self, expr: Expr, pairs: Pairs) -> np.ndarray:
         """The value for pairs of neurons that are no synapses yet."""
         return self._across(expr, Piece(slice(None), pairs["pre"].shape, lambda: pairs))
@@ -53,7 +62,9 @@ class Snapshot:
                 neurons = piece.pairs[node.side]
                 if isinstance(node.term, Index):
                     return neurons.astype(float)
-                return _as_float(self._known(node.term)[neurons])
+                return _as_float(self._known(node.term)[0 if is_scalar(node.term) else neurons])
+            if isinstance(node, Slot) and is_scalar(node):
+                return _as_float(self.value_of(node)[0])
             if isinstance(node, Slot):
                 return _as_float(self.value_of(node)[piece.span]).reshape(piece.shape)
             first = piece.span.start or 0
@@ -84,15 +95,17 @@ class Snapshot:
                 self.sums[node] = self._total(node)
             elif isinstance(node, Reduction) and node not in self.sums:
                 values = self._for_neurons(node.owner, node.term)
-                self.sums[node] = np.full(len(values), REDUCTIONS[node.function](values))
+                self.sums[node] = REDUCTIONS[node.function](values, keepdims=True)
 
     def _total(self, node: Total) -> np.ndarray:
         wiring = self.wiring_of(node.synapses)
-        found = np.zeros(wiring.sizes[node.side])
+        found = np.full(wiring.sizes[node.side], -np.inf if node.reducer == "max" else 0.0)
         for piece in wiring.pieces():
             terms, neurons = self._across(node.term, piece), piece.pairs[node.side]
             with np.errstate(all="ignore"):
-                if terms.ndim == 2:
+                if node.reducer == "max":
+                    np.maximum.at(found, np.broadcast_to(neurons, terms.shape), terms)
+                elif terms.ndim == 2:
                     found[neurons.ravel()] += terms.sum(int(node.side == wiring.outer))
                 else:
                     found += np.bincount(neurons, terms, len(found))

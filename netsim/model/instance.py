@@ -35,6 +35,9 @@ class Instance:
         groups = self.network.groups
         return groups[owner].size if owner in groups else self.wiring(owner).count
 
+    def length(self, slot: Slot) -> int:
+        return 1 if slot.domain == "scalar" else self.size(slot.owner)
+
     def wiring(self, name: str) -> Wiring:
         if name not in self._wirings:
             synapses = self.network.synapses[name]
@@ -56,11 +59,12 @@ class Instance:
             place = self.network.definitions.declared.place(slot.owner, "initial", slot.name)
             given = self.network.parts[slot.owner].initial.get(slot, ZERO)
             dtype = self.network.dtype_of(slot)
-            require_memory(self.size(slot.owner) * dtype.itemsize, f"'{slot}'", place)
+            require_memory(self.length(slot) * dtype.itemsize, f"'{slot}'", place)
             if "shared" not in self.network.stored[slot].flags:
                 self._require_synapses(slot.owner, given, f"'{slot}'", place)
             with self._drawing(str(slot), place):
-                self.initial[slot] = self._per_element(slot.owner, given, dtype)
+                fill = self._scalar if slot.domain == "scalar" else self._per_element
+                self.initial[slot] = fill(slot.owner, given, dtype)
             if np.isnan(self.initial[slot].max(initial=0)):
                 cause = f"'{slot}' would start as not-a-number"
                 raise SpecError(place, cause, "Look for 0/0, or the root or log of a negative.")
@@ -85,6 +89,11 @@ class Instance:
         is_matrix = isinstance(given, np.ndarray) and given.ndim == 2
         if is_matrix and (cause := self.wiring(owner).stray_values(np.asarray(given), what)):
             self.network.loaded.refuse(place, cause, STRAY_ADVICE)
+
+    def _scalar(self, owner: str, given: Initial, dtype: Any) -> np.ndarray:
+        found = aligned_zeros((1,), dtype)
+        found[:] = self._snapshot.scalar(given) if isinstance(given, Expr) else given.max()
+        return found
 
     def _per_element(self, owner: str, given: Initial, dtype: Any) -> np.ndarray:
         if isinstance(given, Expr) and given is not ZERO:

@@ -4,12 +4,12 @@ import functools
 import math
 
 import numpy as np
-import psutil
 from numpy.typing import DTypeLike
 
 from netsim.errors import Place, SpecError
 
 CACHE_LINE = 64
+SURELY_FITS = 10_000_000
 
 
 def show_bytes(count: float) -> str:
@@ -22,12 +22,13 @@ def show_bytes(count: float) -> str:
 
 @functools.cache
 def _total_memory() -> int:
+    import psutil
+
     return psutil.virtual_memory().total
 
 
 def require_memory(needed: float, what: str, place: Place | None, way_out: str = "") -> None:
-    total = _total_memory()
-    if needed > total:
+    if needed > SURELY_FITS and needed > (total := _total_memory()):
         raise SpecError(
             place,
             f"{what} would take {show_bytes(needed)} of memory, "

@@ -4,9 +4,8 @@ import copy
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import networkx as nx
 import numpy as np
 
 from netsim import views
@@ -31,6 +30,9 @@ from netsim.model.statements import new_value
 from netsim.model.storage import storage_for
 from netsim.model.terms import SIDES, At, Past, Side, Slot, Storage, Total, Var, bare_operands
 from netsim.model.unused import unused_notes
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 # For each synapse set, the group on each side.
 Sides = Mapping[str, Mapping[Side, str]]
@@ -106,6 +108,8 @@ class Network:
 
         The rest of the spec is in the graph's own attributes, for `netsim.from_graph`.
         """
+        import networkx as nx
+
         whole = written_out(self.loaded, self.given_data)
         groups, synapses = whole.pop("groups"), whole.pop("synapses", {})
         graph: nx.MultiDiGraph[str] = nx.MultiDiGraph(name=self.name)

@@ -12,6 +12,7 @@ from netsim.language.equations.brian import Dimension
 from netsim.language.equations.lines import Equation
 from netsim.language.equations.tree import Expr
 from netsim.model.terms import At, Side, Slot, Storage, Var
+from netsim.model.windows import Windows
 
 # "derived" covers subexpressions and sums, which are worked out and not stored.
 Role = Literal["learned", "transient", "constant", "derived"]
@@ -141,10 +142,17 @@ class Rule:
     """Which synapses exist: the candidate pairs, thinned by a condition and a probability."""
 
     place: Place
-    pattern: Literal["all", "modules", "pairs"] = "all"
-    pairs: np.ndarray | None = None
+    candidates: Literal["all", "modules"] | Windows | np.ndarray = "all"
+    """An array has a row of [source, target] for each pair."""
     condition: Expr | None = None
     probability: Expr | None = None
+
+    @property
+    def pairs(self) -> np.ndarray | None:
+        """The candidates as a list, unless they are whole blocks."""
+        if isinstance(self.candidates, Windows):
+            return self.candidates.pairs()
+        return None if isinstance(self.candidates, str) else self.candidates
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -198,7 +198,7 @@ class ProtocolReader:
                 owner, elements = self.parts[variable.owner], None
                 if isinstance(owner, Group) and kind != "end":
                     elements = _neurons(record, owner.size, known, self.places(*at, "neurons"))
-                    if is_uniform(self.definitions.values[variable.var], self.definitions):
+                    if is_uniform(self.definitions.values[variable.var]):
                         elements = np.zeros(1, dtype=np.int64)
                 yield Probe(kind, variable, every, every_trials, elements)
 

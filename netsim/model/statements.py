@@ -24,6 +24,7 @@ from netsim.model.terms import (
     Var,
     bare_operands,
     is_per_sample,
+    is_scalar,
 )
 
 
@@ -49,7 +50,7 @@ def all_at_once(news: dict[Slot, Expr]) -> list[tuple[Slot, Expr]]:
     for slot, value in news.items():
         del waiting[slot]
         if any(slot in other.nodes for other in waiting.values()):
-            spare = Slot(slot.owner, f"{slot.name}'", is_per_sample(value), slot.storage)
+            spare = slot.beside("next", is_per_sample(value))
             first.append((spare, value))
             last.append((slot, spare))
         else:
@@ -57,23 +58,19 @@ def all_at_once(news: dict[Slot, Expr]) -> list[tuple[Slot, Expr]]:
     return [*first, *last]
 
 
-def is_uniform(expr: Expr, definitions: Definitions) -> bool:
+def is_uniform(expr: Expr) -> bool:
     """Whether all the neurons or synapses have the same value of it."""
-
-    def same_for_all(node: Expr) -> bool:
-        if isinstance(node, Slot):
-            item = definitions.variables.get(Var(node.owner, node.name))
-            return item is not None and "shared" in item.flags
-        return isinstance(node, Num | Param | Clock | Reduction | CommonRandom)
-
-    return all(map(same_for_all, bare_operands(expr)))
+    return all(
+        is_scalar(node) or isinstance(node, Num | Param | Clock | CommonRandom)
+        for node in bare_operands(expr)
+    )
 
 
 def for_variable(item: Variable, value: Expr, definitions: Definitions, place: Place) -> Expr:
     """A value made fit for a variable that may be (shared), an integer or a boolean."""
     if "shared" in item.flags:
         value = rewrite(value, lambda n: CommonRandom(n.stream) if isinstance(n, Random) else n)
-        if not is_uniform(value, definitions):
+        if not is_uniform(value):
             raise SpecError(
                 place,
                 f"'{item}' is (shared), but this value may differ from one element to the next",
@@ -196,7 +193,10 @@ class _Reader:
         for name, found in self.temporaries.items():
             if name in needed and changing in found.expr.nodes:
                 label = ".".join((*self.key, name, str(len(self.lines))))
-                spare = Slot(self.owner, label, is_per_sample(found.expr), storage_for(found.expr))
+                domain = "scalar" if is_uniform(found.expr) else self.declared.domain(self.owner)
+                domain = self.declared.domain(self.owner) if self.follows_spikes else domain
+                per_sample, storage = is_per_sample(found.expr), storage_for(found.expr)
+                spare = Slot(self.owner, label, domain, per_sample, storage)
                 self.lines.append(Line(spare, "=", found.expr, place))
                 self.temporaries[name] = Typed(spare, found.dim)
 

@@ -1,7 +1,7 @@
 """What a model's expressions are made of, besides numbers and calls."""
 
 from dataclasses import dataclass, fields
-from typing import Literal
+from typing import ClassVar, Literal
 
 from netsim.language.equations.tree import (
     Expr,
@@ -18,6 +18,9 @@ Side = Literal["pre", "post"]
 SIDES: tuple[Side, Side] = ("pre", "post")
 # `storage.py` says what these mean.
 Storage = Literal["real", "slow", "double", "flag"]
+# What an array has a value for. A scalar is one value for all of its owner's neurons or synapses.
+Domain = Literal["scalar", "neuron", "synapse"]
+Reducer = Literal["sum", "max"]
 
 
 def opposite(side: Side) -> Side:
@@ -37,12 +40,21 @@ class Var(Expr):
 
 @dataclass(frozen=True, eq=False)
 class Slot(Expr):
-    """An array with a value for each neuron or synapse of its owner."""
+    """An array that belongs to a group or a synapse set."""
 
     owner: str
     name: str
+    domain: Domain
     per_sample: bool
     storage: Storage
+
+    def beside(
+        self, purpose: str, per_sample: bool | None = None, storage: Storage | None = None
+    ) -> "Slot":
+        """Another of the same layout, named after this one."""
+        per_sample = self.per_sample if per_sample is None else per_sample
+        name = f"{self.name} {purpose}"
+        return Slot(self.owner, name, self.domain, per_sample, storage or self.storage)
 
     def __str__(self) -> str:
         return f"{self.owner}.{self.name}"
@@ -112,6 +124,14 @@ class Total(Wrapper):
 
     synapses: str
     side: Side
+    reducer: ClassVar[Reducer] = "sum"
+
+
+@dataclass(frozen=True, eq=False)
+class Greatest(Total):
+    """The greatest term in place of the sum; minus infinity for a neuron with no synapses."""
+
+    reducer: ClassVar[Reducer] = "max"
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,6 +178,11 @@ def is_per_sample(expr: Expr) -> bool:
         else node in (SAMPLE, MOVING) or isinstance(node, Random | Past)
         for node in walk([expr], lambda node: not isinstance(node, Average))
     )
+
+
+def is_scalar(node: Expr) -> bool:
+    """Whether it is stored as one value for all the neurons or synapses."""
+    return isinstance(node, Reduction) or (isinstance(node, Slot) and node.domain == "scalar")
 
 
 def is_fixed(expr: Expr) -> bool:

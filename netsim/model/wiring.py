@@ -1,7 +1,7 @@
 """Which synapses exist, stored as compressed rows without ever forming the full matrix."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -11,6 +11,7 @@ from netsim.language.equations.tree import Expr, Num, Param
 from netsim.model.memory import require_memory
 from netsim.model.parts import Rule
 from netsim.model.terms import Side, opposite
+from netsim.model.windows import Windows
 
 CHUNK = 1 << 16
 # NumPy's temporaries of this many values stay in cache, and need no fresh pages from the system.
@@ -54,6 +55,8 @@ class Wiring:
     """Each synapse's neuron on the other side; None if the rows are unbroken runs."""
     firsts: np.ndarray | None = None
     """For unbroken runs, the neuron at which each row begins."""
+    windows: Windows | None = None
+    """The geometry, where that alone says which synapses exist."""
 
     @property
     def count(self) -> int:
@@ -171,12 +174,13 @@ def wire(
     rng: np.random.Generator,
     value_for: Callable[[Expr, Pairs], np.ndarray],
 ) -> Wiring:
-    if rule.pairs is None and rule.condition is None and rule.probability is None:
-        return in_modules(sizes, outer, modules if rule.pattern == "modules" else 1)
+    is_thinned = rule.condition is not None or rule.probability is not None
+    if isinstance(rule.candidates, str) and not is_thinned:
+        return in_modules(sizes, outer, modules if rule.candidates == "modules" else 1)
     width = sizes[opposite(outer)]
     probability, chance = rule.probability, 1.0
-    if rule.pairs is not None:
-        rows, columns = rule.pairs.T if outer == "pre" else rule.pairs.T[::-1]
+    if (listed := rule.pairs) is not None:
+        rows, columns = listed.T if outer == "pre" else listed.T[::-1]
         cells: Iterable[np.ndarray] = [np.sort(rows * width + columns)]
     else:
         if isinstance(probability, Num | Param):
@@ -194,7 +198,10 @@ def wire(
             keep &= rng.random(len(chunk)) < value_for(probability, pairs)
         return rows[keep], columns[keep].astype(np.int32)
 
-    return _compressed(map(kept, cells), sizes, outer, rule)
+    wiring = _compressed(map(kept, cells), sizes, outer, rule)
+    if isinstance(rule.candidates, Windows) and not is_thinned:
+        return replace(wiring, windows=rule.candidates)
+    return wiring
 
 
 def _require_feasible(rule: Rule, candidates: float, probability: Expr | None) -> None:

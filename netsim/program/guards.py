@@ -23,7 +23,7 @@ from netsim.language.equations.tree import (
 )
 from netsim.model.network import Network
 from netsim.model.parts import Line
-from netsim.model.terms import At, Kept, Past, Reduction, Slot, Var, Wrapper, is_per_sample
+from netsim.model.terms import At, Kept, Past, Reduction, Slot, Total, Var, Wrapper, is_per_sample
 from netsim.program import ops
 from netsim.program.ops import Op, assign
 
@@ -53,11 +53,11 @@ class Guards:
         """The same operations, and checks that none of them hides a not-a-number."""
         return tuple(guarded for op in body for guarded in self._guarded(op))
 
-    def chances(self, group: str, condition: Expr) -> list[Op]:
+    def chances(self, group: str, condition: Expr, may_change: bool) -> list[Op]:
         """Checks that the draws in a threshold stand for probabilities of at most 1."""
         checks: list[Op] = []
         for chance in self._chances_in(condition):
-            if not (isinstance(chance, Num | Param) and chance.value <= CERTAINTY):
+            if may_change or not (isinstance(chance, Num | Param) and chance.value <= CERTAINTY):
                 slot = self._new_slot("chance", group, is_per_sample(chance))
                 checks.append(assign(slot, call("maximum", chance, 0)))
                 checks.append(ops.Check(group, slot, CERTAINTY))
@@ -65,7 +65,8 @@ class Guards:
 
     def _new_slot(self, kind: str, owner: str, per_sample: bool) -> Slot:
         self._count += 1
-        return Slot(owner, f"{kind} {self._count}", per_sample, "real")
+        domain = self.network.definitions.declared.domain(owner)
+        return Slot(owner, f"{kind} {self._count}", domain, per_sample, "real")
 
     def _guarded(self, op: Op) -> list[Op]:
         if isinstance(op, ops.Together):
@@ -239,4 +240,6 @@ def _gathered(node: Wrapper, hidden: Expr) -> Expr:
     """What is hidden inside a sum or the like, as its readers see it."""
     if isinstance(node, Reduction):
         return Reduction(hidden, node.owner, "sum")
+    if isinstance(node, Total):
+        return Total(hidden, node.synapses, node.side)
     return hidden if isinstance(node, Kept) else node.rebuilt((hidden,))

@@ -74,9 +74,7 @@ def _runge_kutta(context: Context, slopes: Slopes, news: Slopes) -> list[Op]:
         found = {s: context.for_target(s, substitute(it, look_ahead)) for s, it in slopes.items()}
         if number < len(tableau) - 1:
             stores = {
-                slot: Slot(
-                    slot.owner, f"{slot.name} slope {number}", is_per_sample(it), storage_for(it)
-                )
+                slot: slot.beside(f"slope {number}", is_per_sample(it), storage_for(it))
                 for slot, it in found.items()
             }
             ops.append(Together(tuple(assign(stores[slot], it) for slot, it in found.items())))

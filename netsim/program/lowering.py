@@ -25,12 +25,12 @@ PEAK_STEPS = 10
 
 def start_slot(slot: Slot) -> Slot:
     """Holds a transient variable's initial values, for the reset."""
-    return Slot(slot.owner, f"{slot.name} at start", False, slot.storage)
+    return slot.beside("at start", per_sample=False)
 
 
 def peak_slot(slot: Slot) -> Slot:
     """Holds the largest size that a variable has had at the end of a trial."""
-    return Slot(slot.owner, f"{slot.name} peak", True, slot.storage)
+    return slot.beside("peak")
 
 
 def delay_lines(network: Network) -> list[Past]:
@@ -66,7 +66,7 @@ class _Lowering:
 
     def program(self, first: bool) -> Program:
         start = Block(tuple(self._prime() if first else ()))
-        self.pending = [ops.Begin(self.stage.reset), *(self._reset() if self.stage.reset else ())]
+        self.pending = self._reset() if self.stage.reset else [ops.Begin(False, ())]
         runs = [
             n for n, it in enumerate(self.stage.steps) if isinstance(it, stages.Run | stages.Settle)
         ]
@@ -135,7 +135,9 @@ class _Lowering:
 
     def _reset(self) -> list[Op]:
         transient = [slot for slot in self.network.stored if slot.per_sample]
-        return [*(assign(slot, self._initial(slot)) for slot in transient), *self._prime()]
+        spiking = tuple(name for name, group in self.network.groups.items() if group.spikes)
+        restoring = [assign(slot, self._initial(slot)) for slot in transient]
+        return [ops.Begin(True, spiking), *restoring, *self._prime()]
 
     def _prime(self) -> list[Op]:
         return self._remember(self.context, throughout=True)
@@ -225,8 +227,8 @@ class _Lowering:
             if group.threshold is None:
                 continue
             threshold = context.bound(group.threshold)
-            found = self.guards.chances(name, threshold)
-            is_steady = all(changing.isdisjoint(op.inputs) for op in found)
+            found = self.guards.chances(name, threshold, self.is_interactive)
+            is_steady = all(changing.isdisjoint(op.reads) for op in found)
             if found and is_steady and not self.is_interactive:
                 # This is due in the first of the steps.
                 found = [When(tuple(found), self.elapsed or steps, 1)]

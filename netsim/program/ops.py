@@ -1,4 +1,4 @@
-"""The operations that an engine carries out, with what each reads and writes."""
+"""The operations that an engine carries out. Each declares all that it reads and writes."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -9,30 +9,42 @@ from netsim.language.equations.tree import Expr, Random
 from netsim.model.parts import Lines
 from netsim.model.stages import Probe, Stage
 from netsim.model.statements import new_value
-from netsim.model.terms import MOVING, SAMPLE, TIME, UPDATES, Past, Side, Slot
+from netsim.model.terms import MOVING, SAMPLE, TIME, UPDATES, Past, Reducer, Side, Slot
+from netsim.program.effects import BATCHES_DONE, FAULT, TRIAL_STEP, UNSETTLED, Buffer, Spikes
 
 # Gives an expression, and the group or synapse set over which it is worked out, a new form.
 Change = Callable[[Expr, str], Expr]
+Effects = tuple[Expr, ...]
 
 
 @dataclass(frozen=True)
 class Op:
     @property
     def values(self) -> tuple[Expr, ...]:
-        """The expressions that it reads."""
+        """The expressions that it works out."""
         return ()
 
     @property
-    def writes(self) -> tuple[Expr, ...]:
-        """Slots, delay lines and clocks."""
+    def also_reads(self) -> Effects:
+        """What it reads besides those."""
+        return ()
+
+    @property
+    def writes(self) -> Effects:
         return ()
 
     @cached_property
-    def inputs(self) -> frozenset[Expr]:
+    def reads(self) -> frozenset[Expr]:
         """Everything whose change would change what the op does."""
-        found = frozenset(node for value in self.values for node in value.nodes)
-        timed = any(isinstance(node, Random | Past) for node in found)
-        return found | {TIME, SAMPLE} if timed else found
+        found = {node for value in self.values for node in value.nodes}
+        for node in (*found, *self.writes):
+            if isinstance(node, Random):
+                found |= {TRIAL_STEP, SAMPLE}
+            elif isinstance(node, Past | Spikes):  # The step says where a ring begins.
+                found |= {TIME, SAMPLE}
+            elif isinstance(node, Slot) and node.per_sample:
+                found.add(SAMPLE)
+        return frozenset((*found, *self.also_reads))
 
     def changed(self, change: Change) -> Self:
         return self
@@ -43,7 +55,7 @@ Ops = tuple[Op, ...]
 
 @dataclass(frozen=True)
 class Valued(Op):
-    """Works out one expression for each element of its owner."""
+    """Works out one expression for each neuron or synapse of its owner."""
 
     owner: str
     value: Expr
@@ -61,7 +73,7 @@ class Store(Valued):
     target: Slot
 
     @property
-    def writes(self) -> tuple[Expr, ...]:
+    def writes(self) -> Effects:
         return (self.target,)
 
 
@@ -72,9 +84,10 @@ class Assign(Store):
 
 @dataclass(frozen=True)
 class Sum(Store):
-    """For each neuron on one side, target = the value summed over its synapses."""
+    """For each neuron on one side, target = the sum or the greatest of its synapses' values."""
 
     side: Side
+    reducer: Reducer
 
 
 @dataclass(frozen=True)
@@ -84,7 +97,7 @@ class RareSum(Sum):
 
 @dataclass(frozen=True)
 class Reduce(Store):
-    """Each neuron's target = the sum, mean, max or min of the value over the group."""
+    """target = the sum, mean, max or min of the value over the group."""
 
     function: str
 
@@ -101,31 +114,44 @@ class Recall(Store):
 
 @dataclass(frozen=True)
 class Remember(Valued):
-    """Put the value into a delay line: as this step's, or as all of its past."""
+    """line[this step] = value; or all of the line, if `throughout`."""
 
     line: Past
     throughout: bool
 
     @property
-    def writes(self) -> tuple[Expr, ...]:
+    def writes(self) -> Effects:
         return (self.line,)
 
 
 @dataclass(frozen=True)
 class Record(Valued):
+    """buffer[sample, step] = value"""
+
     probe: Probe
+
+    @property
+    def also_reads(self) -> Effects:
+        return (SAMPLE, TRIAL_STEP)
+
+    @property
+    def writes(self) -> Effects:
+        return (Buffer(self.probe),)
 
 
 @dataclass(frozen=True)
 class Check(Valued):
-    """Stop the run unless the slot `value` lies within the limit everywhere."""
+    """Unless the slot `value` lies within the limit everywhere, note the run's first fault."""
 
     limit: float
 
+    @property
+    def also_reads(self) -> Effects:
+        return (FAULT, SAMPLE, TIME)
 
-@dataclass(frozen=True)
-class Watch(Valued):
-    """Mark a sample as restless in this step if the value is true anywhere."""
+    @property
+    def writes(self) -> Effects:
+        return (FAULT,)
 
 
 @dataclass(frozen=True)
@@ -138,18 +164,26 @@ class Load(Op):
     first_step: int = 0
 
     @property
-    def writes(self) -> tuple[Expr, ...]:
+    def also_reads(self) -> Effects:
+        return (Buffer(("field", self.field)), TRIAL_STEP)
+
+    @property
+    def writes(self) -> Effects:
         return (self.target,)
 
 
 @dataclass(frozen=True)
 class Inject(Op):
-    """Flag the neurons that are given a spike in this step."""
+    """target = whether the neuron is given a spike in this step."""
 
     target: Slot
 
     @property
-    def writes(self) -> tuple[Expr, ...]:
+    def also_reads(self) -> Effects:
+        return (TIME,)
+
+    @property
+    def writes(self) -> Effects:
         return (self.target,)
 
 
@@ -159,20 +193,30 @@ class Fire(Valued):
 
     recorded: bool
 
+    @property
+    def writes(self) -> Effects:
+        ring, log = Spikes(self.owner), Buffer(("spikes", self.owner))
+        return (ring, log) if self.recorded else (ring,)
+
 
 @dataclass(frozen=True)
 class Triggered(Op):
-    """Lines that run only for the elements that a spike concerns."""
+    """Lines that run only for the elements that a spike of `group` concerns."""
 
     owner: str
     lines: Lines
+    group: str
 
     @property
     def values(self) -> tuple[Expr, ...]:
         return tuple(map(new_value, self.lines))
 
     @property
-    def writes(self) -> tuple[Expr, ...]:
+    def also_reads(self) -> Effects:
+        return (Spikes(self.group), TIME, SAMPLE)
+
+    @property
+    def writes(self) -> Effects:
         return tuple(line.slot for line in self.lines)
 
     def changed(self, change: Change) -> Self:
@@ -194,13 +238,19 @@ class Deliver(Triggered):
 
 @dataclass(frozen=True)
 class Begin(Op):
-    """Start the next batch. A reset also puts `t` back to 0 and drops the spikes in flight."""
+    """Start the next batch. A reset also puts `t` back to 0."""
 
     reset: bool
+    emptied: tuple[str, ...]
+    """The groups whose spikes in flight are dropped."""
 
     @property
-    def writes(self) -> tuple[Expr, ...]:
-        return (TIME, SAMPLE)
+    def also_reads(self) -> Effects:
+        return (BATCHES_DONE,)
+
+    @property
+    def writes(self) -> Effects:
+        return (TIME, TRIAL_STEP, SAMPLE, *map(Spikes, self.emptied))
 
 
 @dataclass(frozen=True)
@@ -210,20 +260,31 @@ class Finish(Op):
     learns: bool
 
     @property
-    def writes(self) -> tuple[Expr, ...]:
-        return (UPDATES,)
+    def writes(self) -> Effects:
+        return (BATCHES_DONE, UPDATES)
+
+    also_reads = writes
 
 
 @dataclass(frozen=True)
 class Settling(Op):
     @property
-    def writes(self) -> tuple[Expr, ...]:
+    def also_reads(self) -> Effects:
+        return (MOVING, SAMPLE)
+
+    @property
+    def writes(self) -> Effects:
         return (MOVING,)
 
 
 @dataclass(frozen=True)
 class Stir(Settling):
     """All samples start moving."""
+
+
+@dataclass(frozen=True)
+class Watch(Settling, Valued):
+    """Mark a sample as restless in this step if the value is true anywhere."""
 
 
 @dataclass(frozen=True)
@@ -234,8 +295,16 @@ class Decide(Settling):
 
 
 @dataclass(frozen=True)
-class CountMoving(Settling):
+class CountMoving(Op):
     """Add the samples that never stopped to the count that the user is told."""
+
+    @property
+    def also_reads(self) -> Effects:
+        return (MOVING, SAMPLE, UNSETTLED)
+
+    @property
+    def writes(self) -> Effects:
+        return (UNSETTLED,)
 
 
 @dataclass(frozen=True)
@@ -245,12 +314,21 @@ class Block(Op):
     body: Ops
 
     @property
+    def inner(self) -> Ops:
+        """All the operations directly within it."""
+        return self.body
+
+    @property
     def values(self) -> tuple[Expr, ...]:
         return tuple(value for op in self.body for value in op.values)
 
-    @property
-    def writes(self) -> tuple[Expr, ...]:
-        return tuple(target for op in self.body for target in op.writes)
+    @cached_property
+    def reads(self) -> frozenset[Expr]:
+        return frozenset(self.also_reads).union(*(op.reads for op in self.inner))
+
+    @cached_property
+    def writes(self) -> Effects:
+        return tuple(target for op in self.inner for target in op.writes)
 
     def changed(self, change: Change) -> Self:
         return self.mapped(lambda op: op.changed(change))
@@ -271,10 +349,14 @@ class When(Block):
     every_steps: int
     every_trials: int
 
+    @property
+    def also_reads(self) -> Effects:
+        return (TRIAL_STEP, SAMPLE)
+
 
 @dataclass(frozen=True)
 class Repeat(Block):
-    """The body once a step. A run may pause between any two steps."""
+    """The body once a step, until a fault. A run may pause between any two steps."""
 
     steps: int
     idle: Ops | None = None
@@ -283,8 +365,16 @@ class Repeat(Block):
     """Scratch work that holds for all the steps; it is done again after a checkpoint is opened."""
 
     @property
-    def writes(self) -> tuple[Expr, ...]:
-        return (*super().writes, TIME)
+    def inner(self) -> Ops:
+        return (*self.prepare, *self.body, *(self.idle or ()))
+
+    @property
+    def also_reads(self) -> Effects:
+        return (TIME, TRIAL_STEP, FAULT, MOVING)
+
+    @cached_property
+    def writes(self) -> Effects:
+        return (*(target for op in self.inner for target in op.writes), TIME, TRIAL_STEP)
 
     def mapped(self, change: Callable[[Op], Op]) -> Self:
         return replace(super().mapped(change), idle=self.idle and tuple(map(change, self.idle)))
@@ -313,10 +403,8 @@ class Program:
 def each_op(ops: Iterable[Op]) -> Iterator[Op]:
     """Every operation that is not itself a block."""
     for op in ops:
-        if isinstance(op, Repeat):
-            yield from each_op((*op.prepare, *op.body, *(op.idle or ())))
-        elif isinstance(op, Block):
-            yield from each_op(op.body)
+        if isinstance(op, Block):
+            yield from each_op(op.inner)
         else:
             yield op
 

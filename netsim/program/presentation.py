@@ -32,6 +32,6 @@ class Presentation:
         network = context.network
         duration = network.datasets[str(self.stage.data)].fields[name.name].frame_duration
         frame_steps = whole_steps(duration or 0, network.dt.value, self.stage.place)
-        spare = Slot(self.slot.owner, f"field {name.name}", True, self.slot.storage)
+        spare = Slot(self.slot.owner, f"field {name.name}", "neuron", True, self.slot.storage)
         target = self.slot if self.value is name else spare
         return Load(target, name.name, frame_steps, self.first_step)

@@ -25,7 +25,7 @@ def spike(context: Context, recorded: Collection[str]) -> list[Op]:
     tests: list[Op] = []
     ops: list[Op] = []
     for group in groups:
-        flag = Slot(group.name, "is spiking", True, "flag")
+        flag = Slot(group.name, "is spiking", "neuron", True, "flag")
         ops.append(Fire(group.name, flag, group.name in recorded))
         if group.threshold is None:
             tests.append(Inject(flag))
@@ -34,15 +34,17 @@ def spike(context: Context, recorded: Collection[str]) -> list[Op]:
         else:
             awake = group.variables["not_refractory"].stored_slot
             tests.append(assign(flag, call("and", context.bound(group.threshold), awake)))
-            ops.append(OnSpike(group.name, tuple(context.live_lines(group.lines("spike")))))
+            ops.append(
+                OnSpike(group.name, tuple(context.live_lines(group.lines("spike"))), group.name)
+            )
     after: list[Op] = []
     for side, trigger in PATHWAYS.items():
         for name, synapses in sorted(network.synapses.items()):
             if lines := _triggered_lines(context, synapses.lines(trigger), after, side):
-                ops.append(Deliver(name, lines, side))
+                ops.append(Deliver(name, lines, synapses.group(side), side))
     for group in groups:
         if lines := _triggered_lines(context, group.lines("reset"), after):
-            ops.append(OnSpike(group.name, lines))
+            ops.append(OnSpike(group.name, lines, group.name))
     return [Together(tuple(tests)), *ops, *dict.fromkeys(after)]
 
 
@@ -52,7 +54,7 @@ def pooled(op: Triggered) -> list[Line]:
 
 
 def _waiting(slot: Slot) -> Slot:
-    return Slot(slot.owner, f"{slot.name} change", True, "real")
+    return slot.beside("change", per_sample=True)
 
 
 def _triggered_lines(
@@ -68,7 +70,8 @@ def _triggered_lines(
             if side and not isinstance(line.target, At):
                 # Following the same spikes again spares a pass over all the synapses.
                 adding = Line(slot, "+=", waiting, line.place), Line(waiting, "=", ZERO, line.place)
-                after.append(Deliver(slot.owner, adding, side))
+                group = context.network.sides[slot.owner][side]
+                after.append(Deliver(slot.owner, adding, group, side))
             else:
                 after += [assign(slot, slot + Average(waiting, slot.owner)), assign(waiting, ZERO)]
             target = At(waiting, line.target.side) if isinstance(line.target, At) else waiting

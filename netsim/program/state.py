@@ -31,7 +31,7 @@ def bytes_of_state(instance: Instance) -> tuple[float, float]:
     """The memory that all samples share, and that of each sample."""
     network, sizes = instance.network, [0.0, 0.0]
     for slot in network.stored:
-        sizes[slot.per_sample] += instance.size(slot.owner) * network.dtype_of(slot).itemsize
+        sizes[slot.per_sample] += instance.length(slot) * network.dtype_of(slot).itemsize
     for line in delay_lines(network):
         sizes[1] += (line.steps + 1) * instance.size(line.owner) * network.dtype_of(line).itemsize
     for group, depth in spike_depths(instance).items():
@@ -83,6 +83,16 @@ class State:
         values = self.values | self.at_start
         return {"counters": self.counters} | named(values, self.delay_lines, self.spikes)
 
+    def read(self, slot: Slot) -> np.ndarray:
+        """A value for each neuron or synapse. Only a scalar's are a copy."""
+        values = self.values[slot][0]
+        return values.repeat(self.instance.size(slot.owner)) if slot.domain == "scalar" else values
+
+    def write(self, slot: Slot, values: np.ndarray) -> None:
+        """`values` are one for each neuron or synapse, or one for all."""
+        if values.size:
+            self.values[slot][0] = values[0] if slot.domain == "scalar" else values
+
     def observer(self, parameters: Mapping[str, float]) -> "Observer":
         return Observer(self, parameters)
 
@@ -98,7 +108,7 @@ class Observer:
         """Flat, in the wiring's order. A stored variable is not copied."""
         value = rebind(self.network.definitions.values[variable.var], self.parameters)
         if isinstance(value, Slot):
-            return self.state.values[value][0]
+            return self.state.read(value)
         return self.snapshot.values(variable.owner, value, self.network.dtype_of(value))
 
     def _operand(self, node: Expr) -> Any:

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from netsim.language.equations.tree import Param
+from netsim.model.definitions import value_under
 from netsim.model.instance import Instance
 from netsim.model.memory import aligned_zeros, require_memory
-from netsim.model.stages import Probe
+from netsim.model.stages import Probe, Values
 from netsim.model.terms import Past, Slot
 from netsim.program import counters, ops
 from netsim.program.counters import multiples_below
@@ -80,11 +82,14 @@ class Workspace:
         self.settling = np.zeros((self.batch, counters.SETTLING), np.int64)
         self.fault = np.zeros(8, np.int64)
         self.program = program
+        self.parameters: Values = {}
+        """Values that have taken the place of those that the program was made with."""
+        self._parameter_cells: dict[Param, np.ndarray] = {}
         self.written = {
             slot for block in program.blocks for slot in block.writes if isinstance(slot, Slot)
         }
         for peak in self.written.intersection(map(peak_slot, state.values)):
-            self.array(peak, self.instance.size(peak.owner))
+            self.array(peak, self.instance.length(peak))
         checks = (op for op in each_op(program.blocks) if isinstance(op, ops.Check))
         self.limits = {op.value: op.limit for op in checks if isinstance(op.value, Slot)}
         self.checked = {slot: number for number, slot in enumerate(self.limits, start=1)}
@@ -97,6 +102,17 @@ class Workspace:
             require_memory(shape[0] * shape[1] * dtype.itemsize, "this stage", self.stage.place)
             self.values[slot] = aligned_zeros(shape, dtype)
         return self.values[slot]
+
+    def parameter_cell(self, parameter: Param) -> np.ndarray:
+        """Where an engine reads a parameter, or a number worked out from some."""
+        if parameter not in self._parameter_cells:
+            self._parameter_cells[parameter] = np.array([value_under(parameter, self.parameters)])
+        return self._parameter_cells[parameter]
+
+    def set_parameters(self, values: Values) -> None:
+        self.parameters = values
+        for parameter, cell in self._parameter_cells.items():
+            cell[0] = value_under(parameter, values)
 
     def live(self, held: Slot | Past) -> np.ndarray:
         """The rows of a slot or a delay line for the samples that this batch has."""

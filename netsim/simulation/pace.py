@@ -76,5 +76,5 @@ def _seconds(block: Block, program: Program, instance: Instance, engine: type[Ex
                 is_dense = part in instance.network.synapses and instance.wiring(part).inner is None
                 is_product = is_dense and program.stage.batch >= MIN_PRODUCT_BATCH
                 share = engine.share_of_batch_cost(node.term) if is_product else 1
-                add(node, part, Slot("", "", is_per_sample(node.term), "real"), share)
+                add(node, part, Slot("", "", "synapse", is_per_sample(node.term), "real"), share)
     return (len(loops) + 1) * engine.OVERHEAD + sum(loops.values()) * engine.PER_VALUE

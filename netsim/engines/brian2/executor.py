@@ -84,7 +84,8 @@ class Brian2Executor(Executor):
                 self._run_all(block.body)
         for slot in self.stored:
             values = self.workspace.values[slot]
-            values[:] = self._array(slot)[: len(values)]
+            if self.workspace.instance.size(slot.owner):  # Brian2 holds a scalar for each element.
+                values[:] = self._array(slot)[: len(values), : values.shape[1]]
 
     def _repeat(self, block: ops.Repeat, steps: int) -> None:
         for op in block.body:
@@ -99,8 +100,7 @@ class Brian2Executor(Executor):
 
     def _refill_queue(self, op: ops.Deliver) -> None:
         """Replay the remembered spikes, as the queue may have missed steps or a reset."""
-        group = self.workspace.network.synapses[op.owner].group(op.side)
-        ring, size = self.workspace.spikes[group], self.workspace.instance.size(group)
+        ring, size = self.workspace.spikes[op.group], self.workspace.instance.size(op.group)
         for pathway in self.objects.runners[op]:
             for _ in range(ring.shape[1]):
                 pathway.queue.advance()
@@ -151,8 +151,8 @@ class Brian2Executor(Executor):
     @_finish.register
     def _begin(self, op: ops.Begin) -> None:
         c.begin_batch(self.count, op.reset)
-        for ring in self.workspace.spikes.values() if op.reset else ():
-            ring[:, :, 0] = 0
+        for group in op.emptied:
+            self.workspace.spikes[group][:, :, 0] = 0
 
     @_finish.register
     def _end(self, op: ops.Finish) -> None:
@@ -160,7 +160,11 @@ class Brian2Executor(Executor):
 
     @_finish.register
     def _sum(self, op: ops.Sum) -> None:
-        if not self.objects.runners[op]:
+        if op.reducer == "max":
+            self._array(op.target)[:] = -np.inf
+            neurons = self.workspace.instance.wiring(op.owner).all_pairs[op.side]
+            np.maximum.at(self._array(op.target).T, neurons, self._array(scratch_for(op)).T)
+        elif not self.objects.runners[op]:
             self._array(op.target)[:] = 0
 
     @_finish.register

@@ -31,7 +31,11 @@ def _added_function(name: str, arity: int) -> Any:
 
 def scratch_for(op: ops.Valued) -> Slot:
     """Where an op that only reads its value has Brian2 put it."""
-    return op.value if isinstance(op.value, Slot) else Slot(op.owner, "#value", True, "double")
+    return (
+        op.value
+        if isinstance(op.value, Slot)
+        else Slot(op.owner, "#value", "neuron", True, "double")
+    )
 
 
 def _lines(op: Op) -> list[Line]:
@@ -187,7 +191,7 @@ class Objects:
         lines, dtypes = self._declarations(name)
         own = [op for op in self.ops if getattr(op, "owner", None) == name]
         for op in own:
-            if isinstance(op, ops.Sum):
+            if isinstance(op, ops.Sum) and op.reducer == "sum":
                 target = self._name(name, At(op.target, op.side))
                 lines.append(f"{target} = {self.names[name][scratch_for(op)]} : 1 (summed)")
         pathways = {
@@ -226,7 +230,7 @@ class Objects:
             runners.append(
                 owner.run_regularly(self.codes[op], codeobj_class=self.common["codeobj_class"])
             )
-        if isinstance(op, ops.Sum):
+        if isinstance(op, ops.Sum) and op.reducer == "sum":
             runners.append(owner.summed_updaters[self._name(op.owner, At(op.target, op.side))])
         return runners
 

@@ -223,7 +223,7 @@ class Assembler:
 
     @nodes.register
     def _begin(self, op: ops.Begin) -> list[Node]:
-        rings = self.workspace.spikes.values() if op.reset else ()
+        rings = [self.workspace.spikes[group] for group in op.emptied]
         emptied = (transfers.fill(it, it.shape[0] * it.shape[1], it.shape[2], 0) for it in rings)
         return [control.begin(op.reset), *emptied]
 

@@ -13,9 +13,11 @@ from netsim.engines.compiled.kernels.kernel import Node
 from netsim.engines.compiled.schedule.pipeline import schedule, simplify
 from netsim.engines.compiled.team import Team, call
 from netsim.language.equations.tree import Expr
+from netsim.model.stages import Values
 from netsim.model.terms import Slot, is_per_sample
 from netsim.program import counters
 from netsim.program.ops import Program
+from netsim.program.passes.assumptions import Assumptions
 from netsim.program.passes.factors import bold_products
 from netsim.program.passes.layout import Layout
 from netsim.program.workspace import Workspace
@@ -57,9 +59,18 @@ class CompiledExecutor(Executor):
             turned[:] = own
         self._run("prepare", 1)
 
+    @functools.cached_property
+    def _assumptions(self) -> Assumptions:
+        return Assumptions([self.program, self.simplified])
+
+    def set_parameters(self, values: Values) -> bool:
+        if serves := self._assumptions.hold_for(values):
+            self.workspace.set_parameters(values)
+        return serves
+
     def is_prepared_from(self, slot: Slot) -> bool:
         self.compile("prepare")
-        reads = (op.inputs for op in self._assemblers[False].program.prepare)
+        reads = (op.reads for op in self._assemblers[False].program.prepare)
         return slot in self.layout.turned or any(slot in it for it in reads)
 
     def run_block(self, number: int, steps: int = 1) -> None:

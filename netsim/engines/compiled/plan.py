@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from netsim.engines import Tuning
-from netsim.engines.compiled.schedule.costs import is_scalar
+from netsim.engines.compiled.schedule.costs import is_library_call
 from netsim.engines.compiled.schedule.loops import (
     Loop,
     Matrices,
@@ -53,6 +53,8 @@ def _storage(layout: Layout, name: str) -> str:
         return "as one dense matrix"
     if wiring.inner is None:
         return f"as {len(wiring.blocks):,} dense blocks"
+    if wiring.windows and not wiring.has_one_per_row:
+        return f"as sparse rows, in windows of {' x '.join(map(str, wiring.windows.size))}"
     share = wiring.count / (wiring.sizes["pre"] * wiring.sizes["post"])
     return (
         "one to one"
@@ -151,7 +153,7 @@ def _drags(loop: Loop, layout: Layout, setting: _Setting) -> Iterator[str]:
         assert isinstance(op, ops.Store)
         reach = reaches(op.value)
         calls = (it for it in op.value.find(Call) if reach.get(it) == "own")
-        if slow := sorted(it.function for it in calls if is_scalar(it)):
+        if slow := sorted(it.function for it in calls if is_library_call(it)):
             yield f"{slow[0]} is worked out for one synapse at a time"
         if loop.batched and isinstance(op, ops.Assign):
             yield "a transient synaptic variable has a copy for each sample"

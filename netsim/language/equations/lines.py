@@ -9,7 +9,7 @@ from netsim.errors import Place, SpecError, suggest
 from netsim.language.equations.syntax import MAX_LENGTH, NAME, shorten
 
 FLAGS = (
-    *("learned", "transient", "summed", "constant", "shared", "constant over dt"),
+    *("learned", "transient", "summed", "max", "constant", "shared", "constant over dt"),
     *("unless refractory", "event-driven", "clock-driven"),
 )
 Kind = Literal["differential", "subexpression", "stored"]

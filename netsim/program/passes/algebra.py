@@ -28,6 +28,7 @@ from netsim.model.terms import (
     Slot,
     Total,
     is_per_sample,
+    is_scalar,
     on_side,
     opposite,
 )
@@ -84,6 +85,8 @@ class _Reshaper:
     def _op(self, op: Op) -> Op:
         if isinstance(op, Block):
             return self.block(op)
+        if isinstance(op, ops.Assign) and is_scalar(op.target):
+            return op.changed(self._sums)
         if isinstance(op, ops.Assign):
             return op.changed(replace(self, target=op.target)._value)
         # A spike touches few elements, so work done for all of them ahead would be wasted.
@@ -170,6 +173,8 @@ class _Reshaper:
         """For a matrix product, which takes arrays of the spec's own precision."""
         if storage_for(value) == "slow":
             value = call("single", value)
+        if is_scalar(value):
+            return Kept(value, owner)
         if owner in self.layout.sides:
             return value if isinstance(value, Slot | Kept) else Kept(value, owner)
         return self._kept(value, owner)
@@ -190,7 +195,7 @@ class _Reshaper:
     def _total(self, total: Total) -> Expr:
         name, side = total.synapses, total.side
         group = self.layout.sides[name][side]
-        if "split" not in self.without:
+        if "split" not in self.without and total.reducer == "sum":
             if bold := self._bold_products(total):
                 shares = self._shares(total, bold, may_fold=False)
                 return checked_for_rounding(shares, total, group, self.layout.network.dtype)
@@ -200,7 +205,7 @@ class _Reshaper:
                 )
                 [share] = self._shares(total, parts, may_fold=not is_padded)
                 return checked_for_absence(share.value, total, group) if is_padded else share.value
-        return Total(self._per_synapse(total.term, name), name, side)
+        return total.rebuilt((self._per_synapse(total.term, name),))
 
     def _bold_products(self, total: Total) -> list[Product] | None:
         """The term multiplied out, where that spares each synapse a sine or a batch its loops."""

@@ -6,7 +6,18 @@ from dataclasses import dataclass
 from netsim.language.equations.linear import linear_form
 from netsim.language.equations.tree import ONE, ZERO, Call, Expr, Num, Param, Random, call, operands
 from netsim.model.storage import storage_for
-from netsim.model.terms import At, Kept, Past, Side, Slot, Total, is_per_sample, on_side, opposite
+from netsim.model.terms import (
+    At,
+    Kept,
+    Past,
+    Side,
+    Slot,
+    Total,
+    is_per_sample,
+    is_scalar,
+    on_side,
+    opposite,
+)
 from netsim.program.passes.layout import Layout
 from netsim.program.passes.silence import may_be_silent
 
@@ -43,7 +54,7 @@ def weights_and_signal(term: Expr, side: Side) -> tuple[Expr, Expr] | None:
     """The two factors of a sum into `side` that is a plain matrix product."""
     match term:
         case Call("*", (Slot() | Kept() as weights, At(signal, sender))) if sender != side:
-            return None if is_per_sample(weights) else (weights, signal)
+            return None if is_per_sample(weights) or is_scalar(weights) else (weights, signal)
     return None
 
 
@@ -58,10 +69,16 @@ def fold(
 ) -> tuple[Expr, Expr] | None:
     """The steady rest of the signal, and the folded sum for the part that changes."""
     moving = [it for it in operands(signal) if not is_steady(it, changing)]
-    if len(moving) != 1 or not isinstance(inner := moving[0], Total):
+    if len(moving) != 1 or type(inner := moving[0]) is not Total:
         return None
+    assert isinstance(inner, Total)
     form, factors = linear_form(signal, moving), weights_and_signal(inner.term, inner.side)
-    if form is None or factors is None or not isinstance(weights, Slot | Kept):
+    if (
+        form is None
+        or factors is None
+        or not isinstance(weights, Slot | Kept)
+        or is_scalar(weights)
+    ):
         return None
     (first, sent), gain = factors, form[inner]
     if any(is_per_sample(it) or not is_steady(it, changing) for it in (first, gain, weights)):

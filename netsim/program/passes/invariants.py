@@ -36,7 +36,7 @@ def _remaining(body: Ops, changing: set[Expr], moved: dict[Op, None]) -> Ops:
     for op in body:
         if isinstance(op, When):
             kept.append(replace(op, body=_remaining(op.body, changing, moved)))
-        elif isinstance(op, Store) and is_scratch(op.target) and changing.isdisjoint(op.inputs):
+        elif isinstance(op, Store) and is_scratch(op.target) and changing.isdisjoint(op.reads):
             moved[op] = None
         else:
             kept.append(op)

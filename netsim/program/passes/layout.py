@@ -31,6 +31,9 @@ class Layout:
     def size(self, owner: str) -> int:
         return self.wiring(owner).count if owner in self.sides else self.instance.size(owner)
 
+    def length(self, slot: Slot) -> int:
+        return 1 if slot.domain == "scalar" else self.size(slot.owner)
+
     def rows(self, owner: str) -> int:
         """Into how many pieces the work on a group or a synapse set can be divided."""
         return len(self.wiring(owner).starts) - 1 if owner in self.sides else self.size(owner)
@@ -69,7 +72,9 @@ class Layout:
 
     def turn(self, name: str) -> None:
         self._wirings[name] = in_modules(self.wiring(name).sizes, "pre")
-        for slot in (it for it in self.network.stored if it.owner == name):
+        for slot in (
+            it for it in self.network.stored if (it.owner, it.domain) == (name, "synapse")
+        ):
             for copied in (slot, start_slot(slot)) if slot.per_sample else (slot,):
                 self.turned[copied] = aligned_zeros(
                     (1, self.size(name)), self.network.dtype_of(slot)
@@ -77,7 +82,7 @@ class Layout:
 
     def array(self, workspace: Workspace, slot: Slot) -> np.ndarray:
         turned = self.turned.get(slot)
-        return workspace.array(slot, self.size(slot.owner)) if turned is None else turned
+        return workspace.array(slot, self.length(slot)) if turned is None else turned
 
     def as_matrices(self, workspace: Workspace, slot: Slot) -> tuple[np.ndarray, np.ndarray]:
         """A turned slot's array in the workspace and its working copy, both as (target, source)."""

@@ -19,7 +19,7 @@ def reuse(program: Program) -> Program:
                 kept.append(op)
                 _spoil(fresh, op)
                 if is_derived:
-                    fresh[op.writes[0]] = op.inputs
+                    fresh[op.writes[0]] = op.reads
         return tuple(kept)
 
     trial: list[Block] = []

@@ -8,6 +8,7 @@ from netsim.model.network import Sides
 from netsim.model.storage import storage_for
 from netsim.model.terms import (
     Average,
+    Domain,
     Kept,
     Past,
     RareTotal,
@@ -15,6 +16,7 @@ from netsim.model.terms import (
     Slot,
     Total,
     is_per_sample,
+    is_scalar,
 )
 from netsim.program import ops
 from netsim.program.ops import Block, Op, Program, Repeat, Store, Together, When
@@ -75,13 +77,13 @@ class _Flattener:
 
     def _stored(self, node: Expr) -> Expr:
         """The slot for a node whose children are flat already."""
-        if isinstance(node, Kept) and isinstance(node.term, Slot):
+        if isinstance(node, Kept) and isinstance(node.term, Slot) and not is_scalar(node.term):
             return node.term
         if not isinstance(node, (*_PINNED, Average, Kept)):
             return node
         if node not in self.makers:
             self.makers[node] = self._maker(node)
-            for read in self.makers[node].inputs:
+            for read in self.makers[node].reads:
                 self.readers[read].append(self.makers[node].target)
         maker = self.makers[node]
         if maker.target not in self.fresh:
@@ -91,12 +93,16 @@ class _Flattener:
 
     def _maker(self, node: Expr) -> Store:
         def slot(owner: str) -> Slot:
-            return Slot(owner, f"#{len(self.makers)}", is_per_sample(node), storage_for(node))
+            domain: Domain = "synapse" if owner in self.sides else "neuron"
+            domain = "scalar" if is_scalar(node) else domain
+            return Slot(
+                owner, f"#{len(self.makers)}", domain, is_per_sample(node), storage_for(node)
+            )
 
         match node:
             case Total(term, synapses, side):
                 kind = ops.RareSum if isinstance(node, RareTotal) else ops.Sum
-                return kind(synapses, term, slot(self.sides[synapses][side]), side)
+                return kind(synapses, term, slot(self.sides[synapses][side]), side, node.reducer)
             case Reduction(term, owner, function):
                 return ops.Reduce(owner, term, slot(owner), function)
             case Average(term, owner):

@@ -77,6 +77,8 @@ def row_gate(op: Store, layout: Layout, definitions: Mapping[Slot, Expr]) -> Exp
     wiring = layout.wiring(op.owner)
     if (
         isinstance(op, ops.Mean)
+        or (isinstance(op, ops.Sum) and op.reducer != "sum")
+        or op.target.domain == "scalar"
         or wiring.has_one_per_row
         or getattr(op, "side", "") == wiring.outer
     ):

@@ -239,6 +239,9 @@ class Simulation:
             cause = f"with these values, '{variable}' would change too slowly for single precision"
             raise SpecError(Place("set"), cause, "Load the network with them, or in double.")
         self._catch_up()
+        # A replay could not tell the old values from the new, so the way back starts here.
+        self._require_health(self._last, thorough=True)
+        self._watch()
         self._changes, self._parameters = changes, self._settings.differences(changes)
         self._steps_in.cache_clear()
 
@@ -253,7 +256,7 @@ class Simulation:
     def __getitem__(self, name: str) -> np.ndarray:
         item = self._find(name)
         if item.slot:
-            values = self._state.values[item.slot][0].copy()
+            values = self._state.read(item.slot).copy()
         else:
             values = self._state.observer(self._parameters).read(item).copy()
         if len(values) and math.isnan(values.item(values.argmax())):
@@ -273,14 +276,14 @@ class Simulation:
             stored_form(self._state.instance, item, value),
         )
         if item.owner in self.network.groups:
-            target[:] = given
+            self._state.write(item.slot, given)
             self._health.note(
                 self._last, None, 0, functools.partial(np.copyto, target, target.copy())
             )
         else:
             # Weights are too many to keep for a replay, so the way back starts after them.
             self._require_health(self._last, thorough=True)
-            target[:] = given
+            self._state.write(item.slot, given)
             self._watch()
         if self._prepared and self._prepared.is_prepared_from(item.slot):
             self._prepared = None
@@ -300,8 +303,12 @@ class Simulation:
 
     def _executor(self, action: Action) -> Executor:
         key = (action, self._learn, *self._parameters.items())
-        executor = self._executors.pop(key, None) or executor_for(
-            action, self._state, self._learn, self._parameters, self._engine, self._tuning
+        executor = (
+            self._executors.pop(key, None)
+            or self._reused(key)
+            or executor_for(
+                action, self._state, self._learn, self._parameters, self._engine, self._tuning
+            )
         )
         self._executors[key] = executor
         if len(self._executors) > MAX_KEPT_EXECUTORS:
@@ -310,6 +317,14 @@ class Simulation:
             executor.prepare()
             self._prepared = executor
         return executor
+
+    def _reused(self, key: tuple[Any, ...]) -> Executor | None:
+        """One for the same action whose program also serves for the present parameters."""
+        for other, executor in self._executors.items():
+            if other[:2] == key[:2] and executor.set_parameters(self.parameters):
+                self._prepared = None
+                return self._executors.pop(other)
+        return None
 
     def __repr__(self) -> str:
         return f"<Simulation of {self.network.name} at t = {self.t:g} s>"

@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 from netsim.model.evaluator import Snapshot
-from netsim.model.terms import Slot, Total, opposite
+from netsim.model.terms import Slot, Total, is_scalar, opposite
 from netsim.model.wiring import Wiring
 from netsim.program.passes.factors import Product, off_side, products
 
@@ -16,7 +16,8 @@ SPEED_UP = 30
 @functools.lru_cache(maxsize=1024)
 def _matrix_products(total: Total) -> list[Product]:
     parts = products(total.term)
-    return parts if all(isinstance(part.own, Slot) for part in parts) else []
+    are_matrices = all(isinstance(part.own, Slot) and not is_scalar(part.own) for part in parts)
+    return parts if are_matrices and total.reducer == "sum" else []
 
 
 def is_quick(total: Total, wiring: Wiring) -> bool:

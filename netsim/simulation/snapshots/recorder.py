@@ -164,7 +164,7 @@ class Snapshots:
         definitions = self._network.definitions
         for item in group.variables.values():
             value = definitions.values[item.var]
-            is_dull = is_fixed(value) or (group.size > 1 and is_uniform(value, definitions))
+            is_dull = is_fixed(value) or (group.size > 1 and is_uniform(value))
             if not (is_dull or item.var in definitions.declared.bookkeeping):
                 yield item
 

@@ -192,14 +192,14 @@ class Trained:
         for slot, item in network.stored.items():
             if str(item) not in saved:
                 continue
-            fresh = labelled(state.instance, item, state.values[slot][0])
+            fresh = labelled(state.instance, item, state.read(slot))
             if not _is_alike(fresh, saved[str(item)]):
                 cause = f"'{item.owner}' is not laid out as it was in training"
                 raise SpecError(self.place, cause, "Keep what sizes and connections depend on.")
             if str(item) in taken:
                 if saved[str(item)].attrs.get("units") != unit_name(item.dim):
                     raise SpecError(self.place, f"'{item}' was trained in another unit", "Keep it.")
-                state.values[slot][0] = flattened(state.instance, item, saved[str(item)].values)
+                state.write(slot, flattened(state.instance, item, saved[str(item)].values))
 
 
 def _is_alike(one: xr.DataArray, other: xr.DataArray) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 
 from netsim.language.equations.random import stream_key, uniform
 from netsim.language.equations.tree import Expr, Name, Random, rewrite
+from netsim.model.definitions import rebind
 from netsim.model.evaluator import Snapshot
 from netsim.model.terms import (
     MOVING,
@@ -71,7 +72,7 @@ class Moment:
             self._evaluator = _RunEvaluator(self)
             self._evaluator.sums |= self._frozen
         with np.errstate(all="ignore"):
-            return self._evaluator.values(owner, expr, float)
+            return self._evaluator.values(owner, rebind(expr, self.workspace.parameters), float)
 
     def operand(self, node: Expr) -> Any:
         if isinstance(node, Slot):

@@ -41,7 +41,7 @@ class Finding:
 
 def named(variable: Var | Past) -> Slot:
     """Stands in a finding for a value that has no slot."""
-    return Slot(variable.owner, variable.name, True, "real")
+    return Slot(variable.owner, variable.name, "neuron", True, "real")
 
 
 class _Found(Exception):

@@ -68,6 +68,8 @@ class Arithmetic:
 
     def cell(self, slot: Slot, index: str) -> str:
         name = self.argument(slot, lambda: self.layout.array(self.workspace, slot))
+        if slot.domain == "scalar":
+            return f"{name}[{'sample' if slot.per_sample and self.batched else 0}]"
         if slot.per_sample and self.batched:
             start = f"shifted({name}, sample * {self.size(slot.owner)})"
             name = self._named(start, "bool", PER_SAMPLE).code
@@ -89,7 +91,9 @@ class Arithmetic:
                 values[node] = self._call(node, [values[item] for item in node.arguments])
                 continue
             bare = node.term if isinstance(node, At) else node
-            where = position.neurons[node.side] if isinstance(node, At) else (position.element,)
+            where = (position.element, PER_ELEMENT)
+            if isinstance(node, At):
+                where = position.neurons[node.side]
             storage = operand_storage(bare)
             storage = "double" if is_wide and storage == "slow" else storage
             values[node] = replace(self._operand(bare, *where), storage=storage)
@@ -111,10 +115,13 @@ class Arithmetic:
             self._lines[level].append(f"v{self._count} = {code}")
         return Value(self._known[level][code], kind, level)
 
-    def _operand(self, node: Expr, index: str, level: int = PER_ELEMENT) -> Value:
+    def _operand(self, node: Expr, index: str, level: int) -> Value:
         if isinstance(node, Num) and node.value in _LITERALS:
             return Value(f"({float(node.value)})", "float64", TOP)
-        if isinstance(node, Num | Param):
+        if isinstance(node, Param):
+            cell = self.argument(node, lambda: self.workspace.parameter_cell(node))
+            return self._named(f"{cell}[0]", "float64", TOP)
+        if isinstance(node, Num):
             return Value(self.argument(node, lambda: float(node.value)), "float64", TOP)
         if isinstance(node, Slot):
             cell, kind = self.cell(node, index), self.kind_of(node)

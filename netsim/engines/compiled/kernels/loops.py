@@ -9,15 +9,14 @@ from netsim.engines.compiled.kernels.arithmetic import (
     PER_ELEMENT,
     PER_ROW,
     PER_SAMPLE,
-    Kind,
     Position,
 )
 from netsim.engines.compiled.kernels.context import ROWS_AT_ONCE
 from netsim.engines.compiled.kernels.kernel import Node
-from netsim.engines.compiled.kernels.writer import Writer, indented
+from netsim.engines.compiled.kernels.writer import REDUCERS, Writer, indented
 from netsim.engines.compiled.schedule.loops import Loop
 from netsim.language.equations.tree import Expr, substitute
-from netsim.model.terms import Slot, opposite
+from netsim.model.terms import SIDES, Slot, opposite
 from netsim.model.wiring import Wiring
 from netsim.program import ops
 from netsim.program.passes.layout import Layout
@@ -26,6 +25,10 @@ from netsim.program.workspace import Workspace
 # Several rows at once share the loads of the other side's values; small sets gain too little.
 MIN_UNROLLED = 256
 MAX_UNROLLED_NODES = 30
+
+
+# By sum and cell, the variables in which a row's terms are gathered.
+_Totals = dict[tuple[ops.Sum, str], dict[str, None]]
 
 
 class _Stretch(NamedTuple):
@@ -61,6 +64,9 @@ class LoopWriter(Writer):
         self.stores = {slot: value for slot, value in latest.items() if slot in needed}
 
     def write(self) -> Node:
+        if self.loop.is_scalar:
+            stores = self._stores(Position("0", dict.fromkeys(SIDES, ("0", PER_ELEMENT))))
+            return self.finish([*self.maths.take(PER_ELEMENT), *stores], self.loop.batched)
         if self.loop.is_narrow(self.layout):
             self.kernel.add(f"low, high = 0, {self.layout.rows(self.loop.owner)}")
         else:
@@ -182,11 +188,14 @@ class LoopWriter(Writer):
         if op.side == wiring.outer:
             return []
         size = self.maths.size(op.target.owner)
-        return [f"for index in range({size}):", f"    {self.cells[op]('index')} = 0"]
+        return [
+            f"for index in range({size}):",
+            f"    {self.cells[op]('index')} = {REDUCERS[op.reducer].start}",
+        ]
 
     def _rows(self, wiring: Wiring, stretches: list[_Stretch]) -> list[str]:
         """The work on one row, or on neighbours that have their synapses in the same columns."""
-        totals: dict[str, dict[str, Kind]] = {}
+        totals: _Totals = {}
         loops = []
         for stretch in stretches:
             others = {it: f"other{n}" for n, (_, _, it) in enumerate(stretch.synapses)}
@@ -205,33 +214,31 @@ class LoopWriter(Writer):
             found = [f"{name} = {other}" for other, name in others.items()]
             body = [*found, *self.maths.take(PER_ELEMENT), *within]
             loops += [f"for at in {stretch.span}:", *indented(body), *stretch.after]
-        starts = (pair for names in totals.values() for pair in names.items())
-        work = [
-            *(f"{name} = np.{kind}(0)" for name, kind in starts),
-            *loops,
-            *(f"{cell} = {' + '.join(names)}" for cell, names in totals.items()),
-        ]
+        before, after = [], []
+        for (op, cell), names in totals.items():
+            reducer, kind = REDUCERS[op.reducer], self.maths.kind_of(op.target)
+            before += [f"{name} = np.{kind}({reducer.start})" for name in names]
+            after.append(f"{cell} = {reducer.over(names)}")
+        work = [*before, *loops, *after]
         if self.loop.gate:
             active = self.maths.converted(self.maths.value(self.loop.gate, positions[0]), "bool")
             work = [f"if {active}:", *indented(work)]
         return [*self.maths.take(PER_ROW), *work]
 
-    def _added(
-        self, wiring: Wiring, positions: list[Position], totals: dict[str, dict[str, Kind]]
-    ) -> list[str]:
+    def _added(self, wiring: Wiring, positions: list[Position], totals: _Totals) -> list[str]:
         """Lines that add each term to its sum. `totals` gains the variables for a row's cell."""
         lines = []
         for number, (op, value) in enumerate(self.sums):
             terms: dict[str, list[str]] = {}
+            reducer = REDUCERS[op.reducer]
             for n, position in enumerate(positions):
                 cell = self.cells[op](position.neurons[op.side][0])
                 term = self.maths.stored(value, position, op.target)
                 if op.side == wiring.outer:
-                    totals.setdefault(cell, {})[f"total{number}_{n}"] = self.maths.kind_of(
-                        op.target
-                    )
-                    lines.append(f"total{number}_{n} = accumulate(total{number}_{n}, {term})")
+                    total = f"total{number}_{n}"
+                    totals.setdefault((op, cell), {})[total] = None
+                    lines.append(f"{total} = {reducer.over([total, term])}")
                 else:
-                    terms.setdefault(cell, []).append(term)
-            lines += [f"{cell} = {' + '.join([cell, *added])}" for cell, added in terms.items()]
+                    terms.setdefault(cell, [cell]).append(term)
+            lines += [f"{cell} = {reducer.over(added)}" for cell, added in terms.items()]
         return lines

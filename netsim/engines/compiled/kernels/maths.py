@@ -158,6 +158,15 @@ def _others(real: Any, integer: Any) -> dict[str, Callable[..., Any]]:
     return {function.__name__: function for function in functions}
 
 
+def greater(best: Any, other: Any) -> Any:
+    """NaN wins, from either side."""
+    return select((other > best) | (other != other), other, best)
+
+
+def lesser(best: Any, other: Any) -> Any:
+    return select((other < best) | (other != other), other, best)
+
+
 def poisson(mean: float, quantile: float) -> float:
     """By inversion, starting where the lower tail stops mattering."""
     count = 0.0 if mean == 0 else math.nan

@@ -6,7 +6,7 @@ from netsim.engines.compiled.kernels.arithmetic import (
 )
 from netsim.engines.compiled.kernels.kernel import Node
 from netsim.engines.compiled.kernels.neighbours import each_synapse, position_from
-from netsim.engines.compiled.kernels.writer import Writer, indented
+from netsim.engines.compiled.kernels.writer import REDUCERS, Writer, indented
 from netsim.language.equations.tree import Call
 from netsim.model.terms import MOVING, At
 from netsim.program import ops
@@ -18,17 +18,14 @@ def write_reduction(workspace: Workspace, layout: Layout, op: ops.Reduce) -> Nod
     writer = Writer(workspace, layout)
     size, real = writer.maths.size(op.owner), writer.maths.kind_of(op.target)
     term = writer.maths.stored(op.value, Position("index"), op.target)
-    start, update = {
-        "max": ("-np.inf", f"select(({term} > total) | ({term} != {term}), {term}, total)"),
-        "min": ("np.inf", f"select(({term} < total) | ({term} != {term}), {term}, total)"),
-    }.get(op.function, ("0", f"accumulate(total, {term})"))
+    reducer = "sum" if op.function == "mean" else op.function
+    result = f"total / np.{real}({size})" if op.function == "mean" else "total"
+    adding = f"total = {REDUCERS[reducer].step}(total, {term})"
     body = [
-        f"total = np.{real}({start})",
+        f"total = np.{real}({REDUCERS[reducer].start})",
         f"for index in range({size}):",
-        *indented([*writer.maths.take(PER_ELEMENT), f"total = {update}"]),
-        *([f"total /= np.{real}({size})"] if op.function == "mean" else []),
-        f"for index in range({size}):",
-        f"    {writer.maths.cell(op.target, 'index')} = total",
+        *indented([*writer.maths.take(PER_ELEMENT), adding]),
+        f"{writer.maths.cell(op.target, '0')} = {result}",
     ]
     return writer.finish(body, layout.batch > 1 and op.target.per_sample)
 

@@ -32,8 +32,7 @@ class SpikeWriter(Writer):
             lines = ["if low <= other < high:", *indented(lines)]
         extras = None if shortest == longest else np.asarray(delay) - shortest
         synapses = each_synapse(self, op.owner, op.side, lines, extras)
-        group = self.layout.sides[op.owner][op.side]
-        body = self._each_spike(group, f"({argument(shortest)} + extra)", synapses)
+        body = self._each_spike(op.group, f"({argument(shortest)} + extra)", synapses)
         loop = [f"for extra in range({argument(longest - shortest)}, -1, -1):", *indented(body)]
         return self.finish(loop, self.layout.batch > 1)
 

@@ -1,5 +1,9 @@
 """What all generated kernels share: their arguments and the loop over samples."""
 
+import functools
+from collections.abc import Iterable
+from typing import NamedTuple
+
 from netsim.engines.compiled.kernels.arithmetic import (
     PER_SAMPLE,
     TOP,
@@ -8,6 +12,22 @@ from netsim.engines.compiled.kernels.arithmetic import (
 from netsim.engines.compiled.kernels.kernel import Kernel, Node
 from netsim.program.passes.layout import Layout
 from netsim.program.workspace import Workspace
+
+
+class Reducer(NamedTuple):
+    start: str
+    step: str
+    """The function that takes in one more term."""
+
+    def over(self, terms: Iterable[str]) -> str:
+        return functools.reduce(lambda total, term: f"{self.step}({total}, {term})", terms)
+
+
+REDUCERS = {
+    "sum": Reducer("0", "accumulate"),
+    "max": Reducer("-np.inf", "maths.greater"),
+    "min": Reducer("np.inf", "maths.lesser"),
+}
 
 
 def indented(lines: list[str]) -> list[str]:

@@ -37,7 +37,7 @@ def is_multiplied_out(power: float) -> bool:
     return abs(power) in range(1, MAX_MULTIPLIED_OUT + 1)
 
 
-def is_scalar(node: Expr) -> bool:
+def is_library_call(node: Expr) -> bool:
     """Whether it calls a library for one value at a time, which keeps its loop from vectorising."""
     match node:
         case Call("**", (_, Num(power))):
@@ -57,10 +57,15 @@ def work(op: Op, layout: Layout) -> float:
         return 0
     each = 2 + sum(map(_node_work, op.value.nodes))
     per_sample = any(isinstance(it, Slot) and it.per_sample for it in (*op.value.nodes, *op.writes))
-    return each * layout.size(op.owner) * (layout.batch if per_sample else 1)
+    is_one_value = isinstance(op, ops.Assign) and op.target.domain == "scalar"
+    return (
+        each * (1 if is_one_value else layout.size(op.owner)) * (layout.batch if per_sample else 1)
+    )
 
 
 def _node_work(node: Expr) -> int:
     if not isinstance(node, Call):
         return DRAW_WORK if isinstance(node, Random) else 0
-    return 1 if node.function in _SIMPLE else SCALAR_WORK if is_scalar(node) else POLYNOMIAL_WORK
+    return (
+        1 if node.function in _SIMPLE else SCALAR_WORK if is_library_call(node) else POLYNOMIAL_WORK
+    )

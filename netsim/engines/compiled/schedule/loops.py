@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from netsim.language.equations.tree import Call, Expr
-from netsim.model.terms import At, Side, Slot, is_per_sample
+from netsim.model.terms import At, Side, Slot, is_per_sample, is_scalar
 from netsim.program import ops
 from netsim.program.ops import Block, Op, Ops, Program, Repeat, Store, each_op
 from netsim.program.passes.folds import Chain, weights_and_signal
@@ -20,8 +20,6 @@ MAX_FUSED = 12
 LOOK_BACK = 40
 # With fewer receivers, finding a batch's active senders costs more than skipping saves.
 MIN_SKIPPING_WIDTH = 33
-# These have no effect beyond the slots that they declare, so others may move past them.
-_TRANSPARENT = (Store, ops.Load, ops.Record, ops.Check)
 
 
 @dataclass(frozen=True)
@@ -32,6 +30,11 @@ class Loop(Block):
     batched: bool
     gate: Expr | None = None
     """A value of each row; rows where it is zero are skipped."""
+
+    @property
+    def is_scalar(self) -> bool:
+        """Whether it works out one value for all the elements, and so is no loop at all."""
+        return is_scalar(self.writes[0])
 
     def is_narrow(self, layout: Layout) -> bool:
         is_mean = isinstance(self.body[0], ops.Mean)
@@ -61,8 +64,8 @@ class MatrixSum(Matrices):
     """The weights rearranged for this sum, if they are."""
 
     @property
-    def values(self) -> tuple[Expr, ...]:
-        return (*super().values, *filter(None, [self.packed]))
+    def also_reads(self) -> ops.Effects:
+        return (self.packed,) if self.packed else ()
 
 
 @dataclass(frozen=True)
@@ -128,13 +131,12 @@ class _Fuser:
 
     def _place(self, loop: Loop, done: list[Op]) -> None:
         """Join the latest loop over the same elements, if nothing in between is in the way."""
-        reads, writes = loop.inputs, set(loop.writes)
+        reads, writes = loop.reads, set(loop.writes)
         for back, earlier in enumerate(reversed(done[-LOOK_BACK:]), start=1):
             if "fuse" not in self.without and isinstance(earlier, Loop) and _joins(earlier, loop):
                 done[-back] = replace(earlier, body=earlier.body + loop.body)
                 return
-            movable = isinstance(earlier, (Loop, Matrices, *_TRANSPARENT))
-            if not movable or (reads | writes) & set(earlier.writes) or writes & earlier.inputs:
+            if (reads | writes) & set(earlier.writes) or writes & earlier.reads:
                 break
         done.append(loop)
 
@@ -154,7 +156,7 @@ class _Fuser:
                     return MatrixMean((op,), pre, post)
             case ops.Sum() if self.layout.is_narrow(op.owner):
                 return None
-            case ops.Sum(side=side) if factors := weights_and_signal(op.value, side):
+            case ops.Sum(side=side, reducer="sum") if factors := weights_and_signal(op.value, side):
                 weights, signal = factors
                 are_stored = isinstance(weights, Slot) and isinstance(signal, Slot)
                 if are_stored and self._are_real(weights, signal) and is_per_sample(signal):
@@ -175,7 +177,9 @@ class _Fuser:
 
     def _are_real(self, *slots: Expr) -> bool:
         network = self.layout.network
-        return all(isinstance(s, Slot) and network.dtype_of(s) == network.dtype for s in slots)
+        return all(
+            not is_scalar(slot) and network.dtype_of(slot) == network.dtype for slot in slots
+        )
 
 
 def goes_by_active_rows(block: Repeat) -> bool:
@@ -187,14 +191,14 @@ def goes_by_active_rows(block: Repeat) -> bool:
 def _joins(earlier: Loop, loop: Loop) -> bool:
     if (earlier.owner, earlier.batched, earlier.gate) != (loop.owner, loop.batched, loop.gate):
         return False
+    if earlier.is_scalar != loop.is_scalar:
+        return False
     both = (*earlier.body, *loop.body)
     # A sum is whole only once its loop ends, and a mean's loop covers all the samples.
     sums = {op.target for op in earlier.body if isinstance(op, ops.Sum)}
-    rewritten = isinstance(loop.body[0], ops.Sum) and set(loop.writes) & {*earlier.inputs, *sums}
+    rewritten = isinstance(loop.body[0], ops.Sum) and set(loop.writes) & {*earlier.reads, *sums}
     has_mean = any(isinstance(op, ops.Mean) for op in both)
-    return (
-        len(both) <= MAX_FUSED and not has_mean and not rewritten and sums.isdisjoint(loop.inputs)
-    )
+    return len(both) <= MAX_FUSED and not has_mean and not rewritten and sums.isdisjoint(loop.reads)
 
 
 def needed_slots(roots: Iterable[Op]) -> set[Expr]:
@@ -204,11 +208,10 @@ def needed_slots(roots: Iterable[Op]) -> set[Expr]:
         if isinstance(op, Loop):
             written: set[Expr] = set()
             for inner in op.body:
-                needed |= inner.inputs - written
+                needed |= inner.reads - written
                 written.update(inner.writes)
         elif isinstance(op, Block):
-            extra = (*op.prepare, *(op.idle or ())) if isinstance(op, Repeat) else ()
-            needed |= needed_slots((*op.body, *extra))
+            needed |= needed_slots(op.inner)
         else:
-            needed.update(op.inputs)
+            needed.update(op.reads)
     return needed

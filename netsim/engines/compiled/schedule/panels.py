@@ -99,5 +99,5 @@ def _pays(op: MatrixSum, uses: int, layout: Layout) -> bool:
 
 
 def _packing(weights: Slot, side: Side) -> MatrixPacking:
-    packed = Slot(weights.owner, f"{weights.name} packed for {side}", False, "real")
+    packed = weights.beside(f"packed for {side}")
     return MatrixPacking((ops.assign(packed, weights),), side)

@@ -15,6 +15,7 @@ from netsim.engines.compiled.schedule.waves import spread
 from netsim.language.equations.tree import Expr
 from netsim.model.terms import At, Slot, opposite
 from netsim.program import ops
+from netsim.program.effects import FAULT, Spikes
 from netsim.program.ops import Block, Op, Ops, Program, Repeat, Store
 from netsim.program.passes.layout import Layout
 
@@ -102,7 +103,7 @@ class _Divider:
                 run.append(op)
             elif isinstance(op, ops.When) and self.layout.batch == 1:
                 done.append(replace(op, body=self.sequence(op.body)))
-            elif isinstance(op, Loop) and self._threads_for([op]) > 1:
+            elif isinstance(op, Loop) and op.batched and self._threads_for([op]) > 1:
                 done.append(BySamples((op,), self.threads, self.layout.batch, self.layout.batch))
             else:
                 done.append(op)
@@ -122,13 +123,19 @@ class _Divider:
             return self.layout.size(self.layout.sides[op.owner][opposite(op.side)])
         if isinstance(op, MatrixSum | ops.RareSum):
             return next(self.layout.size(it.owner) for it in op.writes if isinstance(it, Slot))
-        if not isinstance(op, Loop | Matrices) or (
-            isinstance(op, Loop) and op.batched and (self._partial(op) or op.is_narrow(self.layout))
-        ):
+        if not isinstance(op, Loop | Matrices) or (isinstance(op, Loop) and self._is_whole(op)):
             return None
         store = op.body[0]
         assert isinstance(store, Store)
         return self.layout.rows(store.owner)
+
+    def _is_whole(self, loop: Loop) -> bool:
+        """Whether its rows cannot be divided. Threads' partial results can only be added."""
+        partial = self._partial(loop)
+        if loop.is_scalar or (loop.batched and (partial or loop.is_narrow(self.layout))):
+            return True
+        sums = (op for op in loop.body if isinstance(op, ops.Sum) and op.target in partial)
+        return any(op.reducer != "sum" for op in sums)
 
     def _only_reaches_across(self, op: ops.Deliver) -> bool:
         """Whether each receiving neuron can take its scattered spikes on its own."""
@@ -146,29 +153,29 @@ class _Divider:
     def _read_whole(self, op: Op) -> Set[Expr]:
         """What an op reads beyond its own range of rows."""
         if isinstance(op, ops.Deliver):
-            own = {it for it in op.inputs if isinstance(it, Slot) and it.owner == op.owner}
-            return own | {it.term for it in op.inputs if isinstance(it, At) and it.side == op.side}
+            own: set[Expr] = {
+                it for it in op.reads if isinstance(it, Slot) and it.owner == op.owner
+            }
+            own |= {Spikes(op.group)}
+            return own | {it.term for it in op.reads if isinstance(it, At) and it.side == op.side}
         if isinstance(op, ops.RareSum):
-            return {it.term for it in op.inputs if isinstance(it, At) and it.side != op.side} | {
-                it for it in op.inputs if isinstance(it, Slot) and it.owner == op.owner
+            return {it.term for it in op.reads if isinstance(it, At) and it.side != op.side} | {
+                it for it in op.reads if isinstance(it, Slot) and it.owner == op.owner
             }
         if not isinstance(op, Loop):
-            return set() if isinstance(op, ops.Fire) else op.inputs
+            return set() if isinstance(op, ops.Fire) else op.reads
         if op.owner not in self.layout.sides:
             return set()
-        sided = (it for it in op.inputs if isinstance(it, At))
+        sided = (it for it in op.reads if isinstance(it, At))
         return {it.term for it in sided if not self.layout.is_local(op.owner, it.side)}
 
     def _extends(self, run: list[Op], op: Op) -> bool:
         if self._rows(op) != self._rows(run[0]) or len(run) >= MAX_REGION:
             return False
-        # A step's spikes are all known only once the threads have met.
-        if isinstance(op, ops.Deliver) and any(isinstance(it, ops.Fire) for it in run):
-            return False
         both = [*run, op]
-        written = {target for it in both for target in it.writes}
+        written = {target for it in both for target in it.writes} - {FAULT}
         partial = [slot for it in both for slot in self._partial(it)]
-        unfinished = any(slot in it.inputs for it in both for slot in partial)
+        unfinished = any(slot in it.reads for it in both for slot in partial)
         crosses = any(written & self._read_whole(it) for it in both)
         return not unfinished and not crosses and len(set(partial)) == len(partial)
 

@@ -43,10 +43,10 @@ def _waves(run: list[Op]) -> list[list[Op]]:
     waves: dict[int, list[Op]] = defaultdict(list)
     for op in run:
         earlier = (
-            *(written[it] for it in (*op.inputs, *op.writes)),
+            *(written[it] for it in (*op.reads, *op.writes)),
             *(read[it] for it in op.writes),
         )
         waves[wave := 1 + max(earlier)].append(op)
         written |= dict.fromkeys(op.writes, wave)
-        read |= {it: max(read[it], wave) for it in op.inputs}
+        read |= {it: max(read[it], wave) for it in op.reads}
     return list(waves.values())

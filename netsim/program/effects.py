@@ -1,0 +1,29 @@
+"""What an operation can read or write, besides slots, delay lines and the user's own clocks.
+
+`SAMPLE` stands for which samples the batch holds, and `MOVING` for all that settling keeps.
+"""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from netsim.language.equations.tree import Expr
+from netsim.model.terms import Clock
+
+TRIAL_STEP = Clock("trial step")
+BATCHES_DONE = Clock("batches done")
+UNSETTLED = Clock("unsettled")
+FAULT = Clock("fault")
+
+
+@dataclass(frozen=True, eq=False)
+class Spikes(Expr):
+    """The ring that holds a group's spikes for as long as any is in flight."""
+
+    group: str
+
+
+@dataclass(frozen=True, eq=False)
+class Buffer(Expr):
+    """Data on its way in, or a recording on its way out, by its key in `Workspace.buffers`."""
+
+    key: Hashable
