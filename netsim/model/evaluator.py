@@ -14,7 +14,7 @@ from netsim.model.terms import At, Index, Reduction, Slot, Total, is_scalar
 from netsim.model.wiring import Pairs, Piece, Wiring
 
 
-class Snapshot:
+class Evaluator:
     def __init__(
         self,
         network: Network,

@@ -9,7 +9,7 @@ import numpy as np
 from netsim.errors import Place, SpecError
 from netsim.language.equations.random import stream_key
 from netsim.language.equations.tree import ZERO, Expr, Random
-from netsim.model.evaluator import Snapshot
+from netsim.model.evaluator import Evaluator
 from netsim.model.memory import aligned_zeros, require_memory
 from netsim.model.network import Network
 from netsim.model.parts import Initial
@@ -29,7 +29,7 @@ class Instance:
         self._delays: dict[str, int | np.ndarray] = {}
         self._generators: dict[str, np.random.Generator] = {}
         self._underway: list[str] = []
-        self._snapshot = Snapshot(network, self.wiring, self._operand, self._draw)
+        self._evaluator = Evaluator(network, self.wiring, self._operand, self._draw)
 
     def size(self, owner: str) -> int:
         groups = self.network.groups
@@ -50,7 +50,7 @@ class Instance:
                     "pre" if synapses.lines("on_pre") else "post",
                     groups["pre"].shape[0],
                     self._generator(f"{name} connections"),
-                    self._snapshot.for_pairs,
+                    self._evaluator.for_pairs,
                 )
         return self._wirings[name]
 
@@ -92,12 +92,12 @@ class Instance:
 
     def _scalar(self, owner: str, given: Initial, dtype: Any) -> np.ndarray:
         found = aligned_zeros((1,), dtype)
-        found[:] = self._snapshot.scalar(given) if isinstance(given, Expr) else given.max()
+        found[:] = self._evaluator.scalar(given) if isinstance(given, Expr) else given.max()
         return found
 
     def _per_element(self, owner: str, given: Initial, dtype: Any) -> np.ndarray:
         if isinstance(given, Expr) and given is not ZERO:
-            return self._snapshot.values(owner, given, dtype)
+            return self._evaluator.values(owner, given, dtype)
         found = aligned_zeros((self.size(owner),), dtype)
         if isinstance(given, Expr):
             return found

@@ -6,7 +6,7 @@ import numpy as np
 
 from netsim.language.equations.tree import Call, Expr, operands
 from netsim.model.dependencies import Channel
-from netsim.model.evaluator import Snapshot
+from netsim.model.evaluator import Evaluator
 from netsim.model.network import Network
 from netsim.model.terms import At, Index, Reduction, Slot, Total, is_per_sample
 from netsim.plausibility.anatomy import Anatomy
@@ -94,7 +94,7 @@ def _has_one_partner_each(network: Network, condition: Expr, size: int) -> bool:
         return False
     few = np.unique(np.linspace(0, size - 1, max(min(TRIED_NEURONS, 10**6 // size), 1), dtype=int))
     sources, targets = np.repeat(few, size), np.tile(np.arange(size), len(few))
-    snapshot = Snapshot(network, NotImplemented, lambda _: 0.0, lambda _, count: np.ones(count))
+    snapshot = Evaluator(network, NotImplemented, lambda _: 0.0, lambda _, count: np.ones(count))
     joined = snapshot.for_pairs(condition, {"pre": sources, "post": targets}).reshape(-1, size) != 0
     return bool((joined.sum(1) == 1).all() and joined.sum(0).max() == 1)
 

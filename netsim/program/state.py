@@ -7,7 +7,7 @@ import numpy as np
 
 from netsim.language.equations.tree import Expr, Num, Param
 from netsim.model.definitions import rebind
-from netsim.model.evaluator import Snapshot
+from netsim.model.evaluator import Evaluator
 from netsim.model.instance import Instance
 from netsim.model.memory import require_memory
 from netsim.model.parts import Variable
@@ -102,14 +102,14 @@ class Observer:
 
     def __init__(self, state: State, parameters: Mapping[str, float]) -> None:
         self.state, self.parameters, self.network = state, parameters, state.instance.network
-        self.snapshot = Snapshot(self.network, state.instance.wiring, self._operand)
+        self.evaluator = Evaluator(self.network, state.instance.wiring, self._operand)
 
     def read(self, variable: Variable) -> np.ndarray:
         """Flat, in the wiring's order. A stored variable is not copied."""
         value = rebind(self.network.definitions.values[variable.var], self.parameters)
         if isinstance(value, Slot):
             return self.state.read(value)
-        return self.snapshot.values(variable.owner, value, self.network.dtype_of(value))
+        return self.evaluator.values(variable.owner, value, self.network.dtype_of(value))
 
     def _operand(self, node: Expr) -> Any:
         count = self.state.counters

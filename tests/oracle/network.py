@@ -36,8 +36,8 @@ class Part:
 
     def _declare(self, differential, name, expression, flags):
         flags = frozenset(flag.strip() for flag in (flags or "").split(","))
-        if "summed" in flags:
-            self.sums[name] = expression
+        if flags & {"summed", "max"}:
+            self.sums[name] = expression, "max" in flags
         elif differential:
             self.variables[differential] = Variable("differential", expression, flags)
         elif expression:
@@ -71,6 +71,7 @@ class Group(Part):
         coordinates = wiring.neuron_coordinates(self.shape)
         self.coordinates = {name: 1.0 * value for name, value in coordinates.items()}
         self.reset = statements(spec.get("reset"))
+        self.greatest = set()  # those of the summed variables that are flagged (max)
         self.terms = {}  # a summed variable's name to its (synapses, side, expression) triples
         if "refractory" in spec:
             self.variables |= dict.fromkeys(["lastspike", "not_refractory"], Variable("stored"))
@@ -92,9 +93,11 @@ class Synapses(Part):
         self.sides = {"pre": Side(source, sources), "post": Side(target, targets)}
         self.coordinates = wiring.pair_coordinates(source.shape, target.shape, sources, targets)
         self.pathways = {side: statements(spec.get(f"on_{side}")) for side in self.sides}
-        for summed, expression in self.sums.items():
+        for summed, (expression, is_greatest) in self.sums.items():
             variable, side = summed.rsplit("_", 1)
             self.sides[side].group.terms.setdefault(variable, []).append((self, side, expression))
+            if is_greatest:
+                self.sides[side].group.greatest.add(variable)
         if self.flagged("event-driven"):
             self.variables["lastupdate"] = Variable("stored")
         self.rate_delay = 0

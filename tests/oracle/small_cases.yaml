@@ -95,3 +95,21 @@ a_batch_shares_a_learned_variable_under_exact:
   data: {d: {values: {u: [1, 3]}}}
   groups: {G: {size: 1, equations: ["db/dt = -u * b / ms : 1 (learned)", "u : 1"], initial: {b: 1}}}
   protocol: {go: {data: d, batch: 2, present: {G.u: u}, trial: [run: 1 ms]}}
+
+pooling_by_the_greatest_term:
+  dt: 1 ms
+  groups:
+    G:
+      size: [4, 4]
+      equations: ["dx/dt = (sin(i + sample) - won * x) / (5*ms) : 1", "won : 1"]
+      initial: {x: cos(3 * i) - 2}
+    P: {size: [2, 2], equations: ["m : 1", "dy/dt = (m - y) / (3*ms) : 1"]}
+  synapses:
+    S:
+      from: G
+      to: P
+      connect: {field: [2, 2], stride: 2, where: j > 0}
+      equations: ["m_post = x_pre : 1 (max)", "won_pre = int(x_pre == m_post) : 1 (summed)"]
+    D: {from: P, to: P, connect: {where: i == 1 and j == 2}, delay: 2 ms,
+        equations: "m_post = y_pre - 1 : 1 (max)"}
+  protocol: {go: {trials: 3, batch: 3, trial: [run: 12 ms], record: {trace: [P.m, G.x]}}}

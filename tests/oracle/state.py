@@ -101,17 +101,32 @@ class State:
 
     def summed(self, group, name):
         if (group, name) not in self.derived:
-            total = sum(self._sum(*term) for term in group.terms[name])
-            self.derived[group, name] = self.arithmetic.round(total)
+            arriving = [found for term in group.terms[name] for found in self._terms(*term)]
+            gather = greatest_of if name in group.greatest else sum_of
+            self.derived[group, name] = self.arithmetic.round(gather(arriving, group.size))
         return self.derived[group, name]
 
-    def _sum(self, synapses, side, expression):
-        group, neurons = synapses.sides[side]
-        if synapses.rate_delay and not self.past:
-            return np.zeros((1, group.size))
-        scope = Scope(self, synapses, delayed="pre" if side == "post" else "post")
-        terms = part_wide(synapses, scope.evaluate(expression))
-        return np.array([np.bincount(neurons, row, group.size) for row in terms], float)
+    def _terms(self, synapses, side, expression):
+        """Each synapse's neuron, with its term for each sample; nothing before a delay is over."""
+        if self.past or not synapses.rate_delay:
+            scope = Scope(self, synapses, delayed="pre" if side == "post" else "post")
+            yield synapses.sides[side][1], part_wide(synapses, scope.evaluate(expression))
+
+
+def sum_of(arriving, size):
+    total = np.zeros((1, size))
+    for neurons, terms in arriving:
+        total = total + np.array([np.bincount(neurons, row, size) for row in terms], float)
+    return total
+
+
+def greatest_of(arriving, size):
+    greatest, is_reached = np.full((1, size), -np.inf), np.zeros(size, bool)
+    for neurons, terms in arriving:
+        own = np.full((len(terms), size), -np.inf)
+        np.maximum.at(own.T, neurons, terms.T)
+        greatest, is_reached[neurons] = np.maximum(greatest, own), True
+    return np.where(is_reached, greatest, 0)
 
 
 def is_learned(key):

@@ -12,7 +12,7 @@ from netsim.errors import Place, UnsupportedError
 from netsim.interop.brian2.names import Names
 from netsim.language.equations import brian
 from netsim.language.equations.tree import Expr
-from netsim.model.evaluator import Snapshot
+from netsim.model.evaluator import Evaluator
 from netsim.model.instance import Instance
 from netsim.model.network import Network
 from netsim.model.terms import Slot
@@ -104,7 +104,7 @@ class Draft:
         def operand(node: Expr) -> Any:
             return self.instance.value(node) if isinstance(node, Slot) else 0.0
 
-        return Snapshot(self.network, self.instance.wiring, operand).values(owner, expr, float)
+        return Evaluator(self.network, self.instance.wiring, operand).values(owner, expr, float)
 
     def steps(self, count: int) -> str:
         return quantity(float(f"{count * self.network.dt.value:.15g}"), brian.seconds())

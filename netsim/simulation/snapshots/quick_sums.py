@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from netsim.model.evaluator import Snapshot
+from netsim.model.evaluator import Evaluator
 from netsim.model.terms import Slot, Total, is_scalar, opposite
 from netsim.model.wiring import Wiring
 from netsim.program.passes.factors import Product, off_side, products
@@ -24,7 +24,7 @@ def is_quick(total: Total, wiring: Wiring) -> bool:
     return wiring.is_full and bool(_matrix_products(total))
 
 
-class QuickEvaluator(Snapshot):
+class QuickEvaluator(Evaluator):
     def _total(self, node: Total) -> np.ndarray:
         wiring, groups = self.wiring_of(node.synapses), self.network.sides[node.synapses]
         if not is_quick(node, wiring):

@@ -108,8 +108,8 @@ class Snapshots:
 
     def _fill(self, kind: "Kind", row: int, state: State, parameters: Values) -> None:
         observer, windows = state.observer(parameters), self._series[kind].windows
-        wiring, value_of = state.instance.wiring, observer.snapshot.value_of
-        observer.snapshot = QuickEvaluator(self._network, wiring, value_of)
+        wiring, value_of = state.instance.wiring, observer.evaluator.value_of
+        observer.evaluator = QuickEvaluator(self._network, wiring, value_of)
         with np.errstate(all="ignore"):
             pieces = [window.fill(observer.read(item)) for item, window in windows.items()]
         self.arrays[kind][row] = np.concatenate([np.zeros(0), *pieces])

@@ -8,7 +8,7 @@ import numpy as np
 from netsim.language.equations.random import stream_key, uniform
 from netsim.language.equations.tree import Expr, Name, Random, rewrite
 from netsim.model.definitions import rebind
-from netsim.model.evaluator import Snapshot
+from netsim.model.evaluator import Evaluator
 from netsim.model.terms import (
     MOVING,
     SAMPLE,
@@ -44,7 +44,7 @@ class Moment:
         }
         self._values = ChainMap({}, arrays)
         self._frozen: dict[Expr, np.ndarray] = {}
-        self._evaluator: Snapshot | None = None
+        self._evaluator: Evaluator | None = None
 
     def __getitem__(self, slot: Slot) -> np.ndarray:
         if slot not in self._values:
@@ -93,7 +93,7 @@ class Moment:
         return clocks[node]
 
 
-class _RunEvaluator(Snapshot):
+class _RunEvaluator(Evaluator):
     """Draws the random numbers that the engines draw."""
 
     def __init__(self, moment: Moment) -> None:
