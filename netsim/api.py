@@ -3,13 +3,16 @@
 import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from netsim.language.spec.loader import Source
 from netsim.model.network import Network
 from netsim.results import Result
 from netsim.simulation import runs
 from netsim.simulation.checkpoints.folder import Folder
+
+if TYPE_CHECKING:
+    from netsim.figures.figure import Renderer
 
 REPORT_FILE = "report.html"
 
@@ -44,7 +47,7 @@ def run(
     """
     network = network if isinstance(network, Network) else load(network)
     runner = runs.new_runner(network, seed, engine, threads, out)
-    return runs.complete_in(out, runner, progress, figures, illustrate)
+    return runs.complete_in(out, runner, _illustrating, progress, figures)
 
 
 def resume(
@@ -61,7 +64,7 @@ def resume(
     """
     from netsim.simulation.checkpoints.resumption import resumed
 
-    return resumed(Path(folder), data or {}, threads, progress, figures, illustrate)
+    return resumed(Path(folder), data or {}, threads, progress, figures, _illustrating)
 
 
 def apply(
@@ -93,16 +96,25 @@ def apply(
         origin,
     ):
         runner = runs.new_runner(network, seed, engine, threads, out, origin)
-    return runs.complete_in(out, runner, progress, figures, illustrate)
+    return runs.complete_in(out, runner, _illustrating, progress, figures)
 
 
-def illustrate(result: Result, network: Network, folder: Path) -> None:
-    from netsim.figures import save_figures
+@contextlib.contextmanager
+def _illustrating(result: Result, network: Network, folder: Path) -> Iterator[None]:
+    illustrate(result, network, folder)
+    yield
+
+
+def illustrate(
+    result: Result, network: Network, folder: Path, render: "Renderer | None" = None
+) -> None:
+    """Write a result's figures and its report into a folder."""
+    from netsim.figures.figure import rendered, save_figures
     from netsim.reporting import write_report
 
     figures = []
     with _noting_faults(result, "Some figures are missing."):
-        figures = save_figures(result, folder / "figures")
+        figures = save_figures(result, folder / "figures", render or rendered)
     with _noting_faults(result, "The report is missing."):
         write_report(result, folder / REPORT_FILE, network, figures)
 

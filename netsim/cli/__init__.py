@@ -33,17 +33,18 @@ def collect_rarely() -> None:
 def as_program() -> int:
     """`main`, in a process that is netsim's own."""
     collect_rarely()
-    status = main()
+    status = main(owns_process=True)
     gc.freeze()
     return status
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def main(arguments: Sequence[str] | None = None, owns_process: bool = False) -> int:
     parser = argparse.ArgumentParser(
         prog="netsim",
         description="Simulate a neural network from one short spec file, and see what it learned.",
         epilog="Start with: netsim run sparse_coding",
     )
+    parser.set_defaults(owns_process=owns_process)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for command in COMMANDS:
         importlib.import_module(f"netsim.cli.{command}").add_to(commands)

@@ -4,7 +4,8 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from netsim.cli.options import Commands, add_change_options, add_run_options, output_folder, show
+from netsim.cli.options import Commands, add_change_options, add_run_options, output_folder
+from netsim.cli.presenter import presenting
 
 
 def add_to(commands: Commands) -> None:
@@ -21,10 +22,14 @@ def add_to(commands: Commands) -> None:
 
 
 def apply(options: argparse.Namespace) -> None:
-    from netsim import api
+    with presenting(options) as presenter, output_folder(options.out, "applied") as out:
+        from netsim.simulation import runs
+        from netsim.simulation.trained.application import applied
 
-    same = ("protocol", "record", "learn", "seed", "engine", "threads")
-    given = {name: getattr(options, name) for name in same}
-    given |= {"data": dict(options.data), "set": dict(options.set), "stages": options.stage}
-    with output_folder(options.out, "applied") as out:
-        show(lambda: api.apply(options.folder, out=out, **given), out)
+        data, changes = dict(options.data), dict(options.set)
+        work = options.protocol, options.stage, options.record
+        settings = options.seed, options.engine, options.threads
+        with applied(options.folder, data, *work, changes, options.learn) as (network, origin):
+            runner = runs.new_runner(network, *settings, out, origin)
+        presenter.folder = out
+        presenter.conclude(runs.complete_in(out, runner, presenter.illustrating))

@@ -1,20 +1,16 @@
 """The options that several commands share."""
 
 import argparse
-import atexit
 import contextlib
-import gc
-import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from netsim.errors import DivergedError, Place, SpecError
+from netsim.errors import Place, SpecError
 
 if TYPE_CHECKING:
     from netsim.model.network import Network
-    from netsim.results import Result
 
 Commands = Any  # argparse keeps the type of its subparsers private.
 
@@ -84,32 +80,3 @@ def output_folder(given: Path | None, name: str) -> Iterator[Path]:
         if not given:
             with contextlib.suppress(OSError):
                 folder.rmdir()
-
-
-class Summary:
-    """Prints a result's lines as they become known, each once."""
-
-    def __init__(self) -> None:
-        self._printed: set[str] = set()
-
-    def print(self, result: "Result") -> None:
-        lines = [line for line in str(result).splitlines() if line not in self._printed]
-        self._printed.update(lines)
-        if lines:
-            print(*lines, sep="\n", flush=True)
-
-
-def show(run: Callable[[], "Result"], folder: Path, summary: Summary | None = None) -> None:
-    """Carry out a run that saves itself in the folder, and print what came of it."""
-    try:
-        result = run()
-    except DivergedError:
-        print(f"What was recorded is saved in {folder}, marked as failed.", file=sys.stderr)
-        raise
-    except KeyboardInterrupt:
-        atexit.register(gc.freeze)  # Collecting the libraries' objects would delay the exit.
-        raise
-    with result:
-        (summary or Summary()).print(result)
-    files = sorted(it for it in folder.glob("figures/*") if it.suffix != ".svg")
-    print(f"Saved in {folder}", *(f"  {it}" for it in (*files, *folder.glob("*.html"))), sep="\n")

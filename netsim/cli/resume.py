@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from netsim.cli.options import ASSIGNMENTS, Commands, show
+from netsim.cli.options import ASSIGNMENTS, Commands
+from netsim.cli.presenter import presenting
 
 
 def add_to(commands: Commands) -> None:
@@ -15,7 +16,16 @@ def add_to(commands: Commands) -> None:
 
 
 def resume(options: argparse.Namespace) -> None:
-    from netsim import api
+    with presenting(options) as presenter:
+        from netsim.simulation.checkpoints.resumption import resumed
 
-    folder = options.folder
-    show(lambda: api.resume(folder, dict(options.data), options.threads), folder)
+        presenter.folder = options.folder
+        result = resumed(
+            options.folder,
+            dict(options.data),
+            options.threads,
+            progress=True,
+            figures=None,
+            illustrate=presenter.illustrating,
+        )
+        presenter.conclude(result)

@@ -1,18 +1,15 @@
 """`netsim run`"""
 
 import argparse
-from functools import partial
-from typing import Any
 
 from netsim.cli.options import (
     Commands,
-    Summary,
     add_network_options,
     add_run_options,
     load_network,
     output_folder,
-    show,
 )
+from netsim.cli.presenter import presenting
 
 
 def add_to(commands: Commands) -> None:
@@ -23,18 +20,11 @@ def add_to(commands: Commands) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from netsim import api
-    from netsim.simulation import runs
+    with presenting(options) as presenter:
+        from netsim.simulation import runs
 
-    network, summary = load_network(options), Summary()
-
-    def illustrate(result: Any, *where: Any) -> None:
-        summary.print(result)  # Drawing may take longer than the run did.
-        api.illustrate(result, *where)
-
-    with output_folder(options.out, network.name) as out:
-        runner = runs.new_runner(network, options.seed, options.engine, options.threads, out)
-        complete = partial(
-            runs.complete_in, out, runner, progress=True, figures=True, illustrate=illustrate
-        )
-        show(complete, out, summary)
+        network = load_network(options)
+        with output_folder(options.out, network.name) as out:
+            runner = runs.new_runner(network, options.seed, options.engine, options.threads, out)
+            presenter.folder = out
+            presenter.conclude(runs.complete_in(out, runner, presenter.illustrating))

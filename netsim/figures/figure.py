@@ -1,15 +1,18 @@
-"""Lays out each figure of a result, and saves it."""
+"""Each figure of a result: as a matplotlib object, as bytes and as files."""
 
+import contextlib
+import io
 import math
 import textwrap
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from netsim.errors import SpecError
 from netsim.figures import curves, distributions, images, scatter, sound
-from netsim.figures.panel import GREY, STYLE, Panel
+from netsim.figures.panel import GREY, STYLE, Panel, inputs
+from netsim.language.spec.outputs import FigureSpec
 from netsim.results import FigureData, Result
 from netsim.results.files import file_names, new_file
 
@@ -27,63 +30,100 @@ _KINDS: dict[str, Callable[[Panel], None]] = {
     "sound": sound.waveforms,
 }
 DPI = 150
+# Gives a figure's files by format, and adds to the notes what it could not draw.
+Renderer = Callable[[str, FigureData, list[str]], dict[str, bytes]]
+_FORMATS: dict[str, dict[str, Any]] = {
+    "png": {"pil_kwargs": {"compress_level": 3}},
+    "svg": {"metadata": {"Date": None}},
+}
 
 
 def draw(result: Result) -> dict[str, "Figure"]:
-    """A new matplotlib figure for each of the result's. pyplot is not involved."""
-    return {name: _figure(name, data, result.notes) for name, data in result.figure_data.items()}
+    """A new matplotlib figure for each of the result's. pyplot is not involved.
+
+    draw(result)["learning"].savefig("learning.pdf")
+    """
+    with _styled():
+        return {
+            name: _figure(name, data, result.notes, layout="constrained")
+            for name, data in result.figure_data.items()
+        }
 
 
-def save_figures(result: Result, folder: str | Path) -> list[Path]:
-    """Write each figure as PNG and SVG, and each sound as WAV. No file is overwritten."""
-    import matplotlib
+def rendered(
+    name: str, data: FigureData, notes: list[str], formats: Iterable[str] = _FORMATS, dpi: int = DPI
+) -> dict[str, bytes]:
+    """One figure's files, by format."""
+    from netsim.figures.layout import lay_out
 
+    files = {}
+    with _styled():
+        figure = _figure(name, data, notes, layout="none", dpi=dpi)
+        lay_out(figure, _grid(data.spec)[1])
+        for kind in formats:
+            with io.BytesIO() as file:
+                figure.savefig(file, format=kind, dpi=dpi, **_FORMATS[kind])
+                files[kind] = file.getvalue()
+    return files
+
+
+def save_figures(result: Result, folder: str | Path, render: Renderer = rendered) -> list[Path]:
+    """Write each figure as PNG and SVG, and each sound as WAV. No file is overwritten.
+
+    save_figures(result, "figures")
+    """
     paths = []
     stems = file_names(result.figure_data)
     for stem, (name, data) in zip(stems, result.figure_data.items(), strict=True):
-        figure = _figure(name, data, result.notes)
-        for suffix in ("png", "svg"):
-            paths.append(path := Path(folder, f"{stem}.{suffix}"))
-            with new_file(path) as scratch, matplotlib.rc_context(STYLE), warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "Glyph .* missing from")
-                figure.savefig(scratch, dpi=DPI, metadata={"Date": None})
-            # The layout is settled; doing it again would double the time.
-            figure.set_layout_engine("none")
+        for kind, content in render(name, data, result.notes).items():
+            path = Path(folder, f"{stem}.{kind}")
+            with new_file(path) as scratch:
+                scratch.write_bytes(content)
+            paths.append(path)
     return paths + sound.save_sounds(result.figure_data, Path(folder))
 
 
-def _figure(name: str, data: FigureData, notes: list[str]) -> "Figure":
+@contextlib.contextmanager
+def _styled() -> Iterator[None]:
     import matplotlib
+
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        yield
+
+
+def _figure(name: str, data: FigureData, notes: list[str], **options: Any) -> "Figure":
     from matplotlib.figure import Figure
 
-    specs = data.spec.panels or [data.spec]
-    columns = min(data.spec.columns or _columns(len(specs)), len(specs))
-    rows = math.ceil(len(specs) / columns)
-    with matplotlib.rc_context(STYLE):
-        figure = Figure(_size(data, rows, columns), layout="constrained")
-        for number, spec in enumerate(specs):
-            axes = figure.add_subplot(rows, columns, number + 1)
-            try:
-                _KINDS[spec.kind](Panel.of(axes, spec, data, number))
-            except (SpecError, ValueError) as error:
-                # One panel's fault must not cost the other figures of a long run.
-                axes.clear()
-                axes.set_axis_off()
-                axes.text(0.5, 0.5, textwrap.fill(str(error), 45), ha="center", va="center")
-                if (note := f"The figure '{name}' cannot be drawn. {error}") not in notes:
-                    notes.append(note)
-            heading = spec.title or ("" if data.spec.panels else name.replace("_", " "))
-            axes.set_title(textwrap.fill(heading, int(figure.get_figwidth() / columns * 10)))
-        if data.spec.panels and data.spec.title:
-            figure.suptitle(data.spec.title, x=0.01, ha="left", fontweight="bold", fontsize=12)
-        if about := " ".join(spec.about for spec in (data.spec, *(data.spec.panels or ()))).strip():
-            caption = textwrap.fill(about, int(figure.get_figwidth() * 14))
-            figure.supxlabel(caption, x=0.01, ha="left", fontsize=9, color=GREY)
+    rows, columns = _grid(data.spec)
+    figure = Figure(_size(data, rows, columns), **options)
+    for number, spec in enumerate(data.spec.panels or [data.spec]):
+        axes = figure.add_subplot(rows, columns, number + 1)
+        try:
+            _KINDS[spec.kind](Panel(axes, spec, inputs(data, number)))
+        except (SpecError, ValueError) as error:
+            # One panel's fault must not cost the other figures of a long run.
+            axes.clear()
+            axes.set_axis_off()
+            axes.text(0.5, 0.5, textwrap.fill(str(error), 45), ha="center", va="center")
+            if (note := f"The figure '{name}' cannot be drawn. {error}") not in notes:
+                notes.append(note)
+        heading = spec.title or ("" if data.spec.panels else name.replace("_", " "))
+        axes.set_title(textwrap.fill(heading, int(figure.get_figwidth() / columns * 10)))
+    if data.spec.panels and data.spec.title:
+        figure.suptitle(data.spec.title, x=0.01, ha="left", fontweight="bold", fontsize=12)
+    if about := " ".join(spec.about for spec in (data.spec, *(data.spec.panels or ()))).strip():
+        caption = textwrap.fill(about, int(figure.get_figwidth() * 14))
+        figure.supxlabel(caption, x=0.01, ha="left", fontsize=9, color=GREY)
     return figure
 
 
-def _columns(panels: int) -> int:
-    return panels if panels <= 3 else math.ceil(math.sqrt(panels))
+def _grid(spec: FigureSpec) -> tuple[int, int]:
+    """Rows and columns of panels."""
+    panels = len(spec.panels or [spec])
+    natural = panels if panels <= 3 else math.ceil(math.sqrt(panels))
+    columns = min(spec.columns or natural, panels)
+    return math.ceil(panels / columns), columns
 
 
 def _size(data: FigureData, rows: int, columns: int) -> tuple[float, float]:

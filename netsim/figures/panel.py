@@ -86,10 +86,6 @@ class Panel:
     arrays: dict[str, dict[str, Array]]
     legend: list[tuple[Any, str]] = field(default_factory=list)
 
-    @classmethod
-    def of(cls, axes: Any, spec: FigureSpec, data: FigureData, number: int) -> "Panel":
-        return cls(axes, spec, inputs(data, number))
-
     def series(self, key: str) -> dict[str, Array]:
         return self.arrays.get(key, {})
 

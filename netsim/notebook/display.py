@@ -2,15 +2,11 @@
 
 import base64
 import html
-import io
-import warnings
-from dataclasses import replace
 
 from netsim.explanation import Explanation, sections
 from netsim.explanation.document import Heading, Paragraph, to_html
 from netsim.explanation.protocol import protocol_section
-from netsim.figures import draw
-from netsim.figures.panel import STYLE
+from netsim.figures.figure import rendered
 from netsim.model.network import Network
 from netsim.reporting import measure_blocks
 from netsim.results import Result
@@ -62,16 +58,8 @@ def result_html(result: Result) -> str:
 
 
 def png(result: Result, name: str) -> bytes:
-    """One figure. `savefig` would go through it twice, and a slider has no time for that."""
-    import matplotlib
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
-
-    figure = draw(replace(result, figure_data={name: result.figure_data[name]}))[name]
-    figure.set_dpi(DPI)
-    with io.BytesIO() as file, matplotlib.rc_context(STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        FigureCanvasAgg(figure).print_png(file, pil_kwargs={"compress_level": 3})
-        return file.getvalue()
+    files = rendered(name, result.figure_data[name], result.notes, ["png"], DPI)
+    return files["png"]
 
 
 def _image(result: Result, name: str) -> str:

@@ -74,7 +74,11 @@ def complete(runner: Runner, progress: bool) -> Result:
 
 
 def complete_in(
-    out: Folder | None, runner: Runner, progress: bool, figures: bool, illustrate: Illustrator
+    out: Folder | None,
+    runner: Runner,
+    illustrate: Illustrator,
+    progress: bool = True,
+    figures: bool = True,
 ) -> Result:
     if out is None:
         return complete(runner, progress)

@@ -33,8 +33,8 @@ from netsim.simulation.runner import Runner
 SHORTEST_PAUSE, LONGEST_PAUSE, PAUSE_SHARE = 2.0, 300.0, 0.05
 # ...unless writing them would then take more than this share of the time.
 COST_SHARE = 0.02
-# Adds files that show a result to a folder, before the result itself is saved there.
-Illustrator = Callable[[Result, Network, Path], None]
+# Adds files that show a result to a folder, before or after its block saves the result there.
+Illustrator = Callable[[Result, Network, Path], contextlib.AbstractContextManager[None]]
 
 
 def hash_of(spec: bytes) -> str:
@@ -148,19 +148,27 @@ class Keeper:
         staging = self.folder / WORK / "outputs"
         shutil.rmtree(staging, ignore_errors=True)
         try:
-            if self.setup.figures:
-                illustrate(result, self.runner.network, staging)
-            result.save(staging)
-            (staging / SPEC_FILE).unlink()
-            files = (it.relative_to(staging) for it in staging.rglob("*") if it.is_file())
-            for name in sorted(files, key=lambda it: it.name == RESULTS_FILE):
+            self._write_outputs(result, illustrate, staging)
+            names = (path.relative_to(staging) for path in staging.rglob("*") if path.is_file())
+            for name in sorted(names, key=lambda name: name.name == RESULTS_FILE):
                 (self.folder / name).parent.mkdir(exist_ok=True)
                 (staging / name).replace(self.folder / name)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
-        sizes = (it.end * it.dtype.itemsize for it in self.runner.recordings.tapes.values())
+        sizes = (tape.end * tape.dtype.itemsize for tape in self.runner.recordings.tapes.values())
         is_mapped = result.status != "finished" or max(sizes, default=0) > tapes.MAX_READ_BYTES
         return open_result(self.folder) if is_mapped else result
+
+    def _write_outputs(self, result: Result, illustrate: Illustrator, staging: Path) -> None:
+        with contextlib.ExitStack() as around:
+            if self.setup.figures:
+                around.enter_context(illustrate(result, self.runner.network, staging))
+            saved_notes = list(result.notes)
+            result.save(staging)
+        if result.notes != saved_notes:  # A figure that was drawn meanwhile had a fault.
+            (staging / RESULTS_FILE).unlink()
+            result.save(staging)
+        (staging / SPEC_FILE).unlink()
 
 
 def _require_room(runner: Runner, folder: Path) -> None:
