@@ -2,14 +2,19 @@
 
 import base64
 import html
+import json
+from dataclasses import replace
 
 from netsim.explanation import Explanation, sections
 from netsim.explanation.document import Heading, Paragraph, to_html
 from netsim.explanation.protocol import protocol_section
 from netsim.figures.figure import rendered
-from netsim.model.network import Network
+from netsim.language.spec.loader import load_spec
+from netsim.model.network import Network, build_network
+from netsim.model.spec_text import resolved_mapping
 from netsim.reporting import measure_blocks
 from netsim.results import Result
+from netsim.results.private_paths import PrivatePaths, without_folders
 
 DPI = 96
 # A notebook is one page, so every rule is kept to netsim's own outputs.
@@ -37,6 +42,7 @@ def framed(fragment: str) -> str:
 
 def network_html(network: Network) -> str:
     """The diagram and the equations, with the parameters and the protocol folded away."""
+    network = _shareable(network)
     explanation = Explanation(network)
     shown = [
         *sections.introduction(network),
@@ -47,6 +53,15 @@ def network_html(network: Network) -> str:
     return framed(
         f"{to_html(shown)}<details><summary>Parameters and protocol</summary>{folded}</details>"
     )
+
+
+def _shareable(network: Network) -> Network:
+    """The network with no folder in its prose or its comments."""
+    paths = PrivatePaths(json.dumps(resolved_mapping(network)))
+    if not paths.are_in_prose():
+        return network
+    loaded = replace(load_spec(paths.with_clear_prose(), {}), name=network.name)
+    return build_network(loaded, network.given_data, datasets=network.datasets)
 
 
 def result_html(result: Result) -> str:
@@ -63,6 +78,6 @@ def png(result: Result, name: str) -> bytes:
 
 
 def _image(result: Result, name: str) -> str:
-    title = html.escape(result.figure_data[name].spec.title or name)
+    title = html.escape(without_folders(result.figure_data[name].spec.title or name))
     source = base64.b64encode(png(result, name)).decode()
     return f'<img alt="{title}" src="data:image/png;base64,{source}">'

@@ -1,19 +1,23 @@
 """Sliders that run a network again and redraw it."""
 
+import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from netsim.api import run
 from netsim.errors import DivergedError, NetsimError, Place, SpecError, suggest
 from netsim.explanation.document import Block, Paragraph, to_html
 from netsim.language.spec.loader import Source
 from netsim.model.network import Network
+from netsim.model.spec_text import resolved_mapping
 from netsim.notebook.display import framed, png
 from netsim.notebook.stops import free_parameters, stops_around, stops_at
 from netsim.notebook.variants import Variants
 from netsim.reporting import measure_blocks
 from netsim.results import Result
-from netsim.simulation.runs import chosen_seed
+from netsim.results.private_paths import without_folders
+from netsim.simulation import runs
+from netsim.simulation.labels import spec_text
+from netsim.simulation.runner import Runner
 
 Wanted = Iterable[str] | Mapping[str, Iterable[float | str] | None]
 
@@ -30,24 +34,27 @@ def explore(
 
     `parameters` names those wanted, or maps each to its slider's values. `set` and `data` are as
     for `load`.
+
+        netsim.explore("oja", {"tau": ["50 ms", "1 s"], "alpha": None})
     """
     return Explorer(Variants(network, set or {}, data or {}), parameters, figure, seed)
 
 
 class Explorer:
-    """`controls` are the widgets by name, and `result` is the run on show, or None."""
+    """`controls` are the widgets by name."""
 
     def __init__(
         self, variants: Variants, wanted: Wanted | None, figure: str | None, seed: int | None
     ) -> None:
         widgets = _ipywidgets()
-        self._variants, self._seed = variants, chosen_seed(variants.first, seed)
+        self._variants, self._seed = variants, runs.chosen_seed(variants.first, seed)
         declared = variants.first.loaded.spec.figures
         if figure is not None and declared and figure not in declared:
             raise SpecError(None, f"there is no figure '{figure}'", suggest(figure, declared))
         self.controls = _controls(variants, wanted)
-        self._starts = {name: it.value for name, it in self.controls.items()}
-        self.result: Result | None = None
+        self._starts = self._values()
+        self._result: Result | None = None
+        self._runner: Runner | None = None
         self._figure, self._message = figure, ""
         self.menu = widgets.Dropdown(description="figure", style=_LABELS)
         self.picture = widgets.Image(layout={"max_width": "100%", "align_self": "flex-start"})
@@ -60,20 +67,34 @@ class Explorer:
         self._run()
 
     @property
+    def result(self) -> Result | None:
+        """The run on show. Its spec is written as YAML only here, as a move has no time for it."""
+        if self._result and self._runner:
+            self._result.spec, self._runner = spec_text(self._runner), None
+        return self._result
+
+    @property
     def settings(self) -> dict[str, Any]:
         """What to give `load` as `set`, for the network on show."""
-        moved = {n: it.value for n, it in self.controls.items() if it.value != self._starts[n]}
+        values = self._values().items()
+        moved = {name: value for name, value in values if value != self._starts[name]}
         return self._variants.changes | moved
 
+    def _values(self) -> dict[str, Any]:
+        return {name: control.value for name, control in self.controls.items()}
+
     def _run(self, _: object = None) -> None:
-        self.result, self._message = None, ""
+        self._result, self._runner, self._message = None, None, ""
         self.text.value = framed(to_html([Paragraph("Running…")]))
         try:
-            self.result = run(self._variants.load(self.settings), self._seed, progress=False)
+            network = self._variants.load(self.settings)
+            self._runner = runs.new_runner(network, self._seed, "compiled", None, None)
+            plain_spec = json.dumps(resolved_mapping(network))
+            self._result = runs.complete(self._runner, progress=False, spec=plain_spec)
         except DivergedError as error:
-            self.result, self._message = error.result, str(error)
+            self._result, self._message = error.result, without_folders(str(error))
         except NetsimError as error:
-            self._message = str(error)
+            self._message = without_folders(str(error))
         except KeyboardInterrupt:
             self._message = "Interrupted. Move a slider to run again."
         self._show()
@@ -83,7 +104,7 @@ class Explorer:
         self._show()
 
     def _show(self) -> None:
-        names = list(self.result.figure_data) if self.result else []
+        names = list(self._result.figure_data) if self._result else []
         name = self._figure if self._figure in names else next(iter(names), None)
         # A failed run has other figures. The user's pick must outlast it.
         self.menu.unobserve(self._choose_figure, "value")
@@ -91,10 +112,10 @@ class Explorer:
         self.menu.value = name
         self.menu.observe(self._choose_figure, "value")
         self.menu.layout.display = None if len(names) > 1 else "none"
-        self.picture.value = png(self.result, name) if self.result and name else b""
+        self.picture.value = png(self._result, name) if self._result and name else b""
         self.picture.layout.display = None if name else "none"
         blocks: list[Block] = [Paragraph(self._message)] if self._message else []
-        blocks += measure_blocks(self.result) if self.result else []
+        blocks += measure_blocks(self._result) if self._result else []
         self.text.value = framed(to_html(blocks))
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
@@ -138,8 +159,8 @@ def _slider(variants: Variants, name: str, listed: Iterable[float | str] | None)
     stops = stops_around(variants, name) if listed is None else stops_at(variants, name, listed)
     present = variants.first.loaded.parameters[name].value
     return _ipywidgets().SelectionSlider(
-        options=[(it.label, it.setting) for it in stops],
-        value=next(it.setting for it in stops if it.value == present),
+        options=[(stop.label, stop.setting) for stop in stops],
+        value=next(stop.setting for stop in stops if stop.value == present),
         description=name,
         continuous_update=False,
         style=_LABELS,

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,7 @@ class Variants:
         if isinstance(subject, Network):
             self.fixed, self._data = subject.loaded.shaping, {**subject.given_data, **data}
             subject = written_out(subject.loaded, subject.given_data)
-        self._source: Source = subject
+        self._root = _parsed(subject)
         self.first = self._latest = checked(build_network(self._spec({}), self._data))
 
     def load(self, changes: Mapping[str, Any]) -> Network:
@@ -38,15 +39,20 @@ class Variants:
         return self._latest
 
     def choices(self) -> dict[str, list[str]]:
-        if isinstance(self._source, str | Path):
-            root = read_file(catalogue.locate(self._source))
-        else:
-            root = read_mapping(self._source)
-        listed = with_borrowed_files(root).table("a spec").get("choices", NOTHING).table("choices")
-        return {name: [str(it.plain()) for it in entry.items()] for name, entry in listed.items()}
+        whole = with_borrowed_files(self._root).table("a spec")
+        listed = whole.get("choices", NOTHING).table("choices")
+        return {name: [str(word.plain()) for word in row.items()] for name, row in listed.items()}
 
     def _spec(self, changes: Mapping[str, Any]) -> LoadedSpec:
-        return load_spec(self._source, {**self.changes, **changes})
+        loaded = load_spec(self._root, {**self.changes, **changes})
+        return replace(loaded, is_saved=False)
+
+
+def _parsed(source: Source) -> Any:
+    """Parsing a file takes longer than the rest of loading. `load_spec` refuses other sources."""
+    if isinstance(source, str | Path):
+        return read_file(catalogue.locate(source))
+    return read_mapping(source) if isinstance(source, Mapping) else source
 
 
 def _data_settings(loaded: LoadedSpec) -> tuple[str, dict[str, float]]:

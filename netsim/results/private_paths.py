@@ -1,5 +1,6 @@
 """Takes the names of folders out of text that is meant to be shared."""
 
+import copy
 import io
 import re
 from collections.abc import Iterator
@@ -90,14 +91,19 @@ class PrivatePaths:
         yaml.dump(self._cleared(yaml.load(self._spec), ""), text)
         return text.getvalue()
 
-    def _cleared(self, value: Any, key: str) -> Any:
+    def with_clear_prose(self) -> dict[str, Any]:
+        """The spec with no folder in its prose or comments. It still names its files, and loads."""
+        return self._cleared(copy.deepcopy(self._whole), "", keeps_files=True)
+
+    def _cleared(self, value: Any, key: str, keeps_files: bool = False) -> Any:
         if isinstance(value, dict | list):
             for place in value.keys() if isinstance(value, dict) else range(len(value)):
-                value[place] = self._cleared(value[place], place if isinstance(place, str) else key)
+                own_key = place if isinstance(place, str) else key
+                value[place] = self._cleared(value[place], own_key, keeps_files)
         if not isinstance(value, str):
             return value
         if key in (*PATH_KEYS, "graph") and value in self._paths:
-            return _shown(value)
+            return value if keeps_files else _shown(value)
         if key in _PROSE_KEYS:
             return type(value)(self.note(value))
         # Outside its comments, code has slashes that divide.

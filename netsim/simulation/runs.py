@@ -62,15 +62,16 @@ def chosen_seed(network: Network, seed: int | None) -> int:
     return int(seed)
 
 
-def complete(runner: Runner, progress: bool) -> Result:
+def complete(runner: Runner, progress: bool, spec: str | None = None) -> Result:
+    """`spec` stands in for the result's own, which is slow to write."""
     try:
         with advancing(runner, progress) as advance:
             while not runner.finished:
                 advance()
     except DivergedError as error:
-        error.result = failed_result(runner, error)
+        error.result = failed_result(runner, error, spec)
         raise
-    return measured_result(runner)
+    return measured_result(runner, spec)
 
 
 def complete_in(

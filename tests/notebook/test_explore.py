@@ -34,6 +34,7 @@ def test_a_move_runs_and_draws_again(prepare):
     assert bytes(sliders.picture.value) != before
     again = netsim.run(netsim.load(leaky(), set=sliders.settings))
     assert float(again["go"].measures["reached"]) == reached(sliders)
+    assert sliders.result.spec == again.spec
 
 
 def test_ranges():

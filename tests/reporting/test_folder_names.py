@@ -65,6 +65,7 @@ def test_no_route_names_a_folder(tmp_path):
     result = netsim.run(home / "net.yaml", out=home / "secret run", progress=False)
     applied = netsim.apply(home / "secret run", out=home / "secret again", progress=False)
     pages = [(home / run / "report.html").read_text() for run in ("secret run", "secret again")]
+    pages.append(netsim.load(home / "net.yaml")._repr_html_())
     for made in (result, applied):
         pages += [report_html(made), made._repr_html_(), repr(made)]
     for page in pages:

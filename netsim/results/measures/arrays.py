@@ -29,8 +29,9 @@ MAX_WIDENED_VALUES = 20_000_000
 def with_unit(array: Any, unit: str | None) -> Array:
     """A view of the array with this unit; None stands for one that is not known."""
     array = xr.DataArray(array) if not isinstance(array, xr.DataArray) else array.copy(deep=False)
-    array.attrs = {key: value for key, value in array.attrs.items() if key != "units"}
-    return array if unit is None else array.assign_attrs(units=unit)
+    others = {key: value for key, value in array.attrs.items() if key != "units"}
+    array.attrs = others if unit is None else others | {"units": unit}
+    return array
 
 
 def unit_of(array: Array) -> str | None:
@@ -118,12 +119,12 @@ def _require_same_samples(lines: list[Array]) -> None:
 
 def with_samples(array: Array, samples: tuple[str, str] | None) -> Array:
     """Says which data set the trials show and in what order; None takes that back."""
-    lines = {}
-    for name, line in array.coords.items():
-        if SAMPLES in line.attrs or (samples and name == "trial"):
-            attrs = {key: value for key, value in line.attrs.items() if key != SAMPLES}
-            lines[name] = line.dims, line.values, attrs | ({SAMPLES: samples} if samples else {})
-    return array.assign_coords(lines)
+    array = array.copy(deep=False)
+    for name, line in array.coords.variables.items():
+        if SAMPLES in line.attrs or name == "trial":
+            others = {key: value for key, value in line.attrs.items() if key != SAMPLES}
+            line.attrs = others | ({SAMPLES: samples} if samples else {})
+    return array
 
 
 def selected(array: Array, axis: Any, positions: Any) -> Array:

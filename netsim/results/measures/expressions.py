@@ -1,7 +1,6 @@
 """Checks an array expression and turns it into a function of a run's arrays. Nothing is eval'd."""
 
 import ast
-import inspect
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, TypeGuard
@@ -95,7 +94,7 @@ def _bind_call(call: ast.Call, scope: Scope) -> Bound:
     try:
         if call.keywords:
             raise TypeError
-        inspect.signature(function.compute).bind(*call.args)
+        function.signature.bind(*call.args)
     except TypeError:
         cause = f"'{unparse(call)}' has the wrong arguments"
         raise SpecError(None, cause, f"Write {function.usage}.") from None
@@ -162,7 +161,7 @@ def _is_whole_reduction(node: ast.AST) -> TypeGuard[ast.Call]:
     if not (isinstance(node, ast.Call) and len(node.args) == 1):
         return False
     function = FUNCTIONS.get(dotted(node.func)[0])
-    return function is not None and "axes" in inspect.signature(function.compute).parameters
+    return function is not None and "axes" in function.signature.parameters
 
 
 def _is_over_trials(node: ast.expr) -> bool:

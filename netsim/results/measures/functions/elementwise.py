@@ -26,7 +26,8 @@ ROUNDING = 4 * np.finfo(float).eps
 def _each(operation: Callable[..., Any], *arrays: Array) -> Array:
     check_broadcast(*arrays)
     result = xr.apply_ufunc(operation, *map(floating, arrays), keep_attrs="drop_conflicts")
-    return result.drop_attrs(deep=False)
+    result.attrs = {}
+    return result
 
 
 def _plain(operation: Callable[..., Any]) -> Callable[..., Array]:

@@ -8,6 +8,7 @@ import inspect
 import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NewType, get_args
 
 from netsim.errors import SpecError
@@ -35,21 +36,18 @@ class Function:
     # A raw function gets its arrays as they are: unmatched, and perhaps still on the disk.
     raw: bool = False
 
+    @cached_property
+    def signature(self) -> inspect.Signature:
+        return inspect.signature(self.compute)
+
     @property
     def usage(self) -> str:
-        words = [
-            f"{name}..."
-            if p.kind is p.VAR_POSITIONAL
-            else name
-            if p.default is p.empty
-            else f"[{name}]"
-            for name, p in inspect.signature(self.compute).parameters.items()
-        ]
+        words = map(_as_written, self.signature.parameters.values())
         return f"{self.name}({', '.join(words)})"
 
     def kinds(self, count: int) -> list[Any]:
-        parameters = inspect.signature(self.compute).parameters.values()
-        kinds = [(get_args(p.annotation) or [p.annotation])[0] for p in parameters]
+        annotations = (parameter.annotation for parameter in self.signature.parameters.values())
+        kinds = [(get_args(annotation) or [annotation])[0] for annotation in annotations]
         return (kinds + kinds[-1:] * count)[:count]
 
     def apply(self, arguments: list[Any], outer_axes: Collection[str] = ()) -> Array:
@@ -72,9 +70,15 @@ class Function:
             if kind is Axis and argument not in present:
                 cause = f"{self.name}() finds no axis '{argument}'"
                 raise SpecError(None, cause, f"The array has {axes_text(arrays[0])}.")
-        parameters = inspect.signature(self.compute).parameters
+        parameters = self.signature.parameters
         left_empty = "axes" in parameters and len(arguments) < len(parameters)
         return [axis for axis in present if axis not in outer] if left_empty else []
+
+
+def _as_written(parameter: inspect.Parameter) -> str:
+    if parameter.kind is parameter.VAR_POSITIONAL:
+        return f"{parameter.name}..."
+    return parameter.name if parameter.default is parameter.empty else f"[{parameter.name}]"
 
 
 FUNCTIONS: dict[str, Function] = {}
