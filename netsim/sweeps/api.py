@@ -46,7 +46,7 @@ def sweep(
     a cluster or a client. With `out` each is saved as it ends, and the same call goes on where
     the last one stopped; `keep` saves each point's whole result there too.
 
-    >>> found = sweep("oja", {"eta": [0.001, 0.01]}, seeds=3)  # doctest: +SKIP
+    >>> found = sweep("oja", {"alpha": [0.25, 1, 4]}, seeds=3)  # doctest: +SKIP
     >>> found.to_dataframe()  # doctest: +SKIP
     """
     _check_options(engine, workers, cluster, keep and out is None)

@@ -19,7 +19,9 @@ class SweepFolder:
     def __init__(self, path: Path, plan: Plan, engine: str) -> None:
         self.path, self._plan = path, plan
         # A point's key has the revision, so those of an earlier one run again, beside their files.
-        spec = {key: entry for key, entry in plan.base.items() if not key.endswith("revision")}
+        spec = {
+            key: plan.base[key] for key in plan.base if key not in ("revision", "first_revision")
+        }
         identity = {
             "netsim_sweep": FORMAT,
             "spec": digest(spec),

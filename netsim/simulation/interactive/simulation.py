@@ -76,9 +76,9 @@ class Simulation:
         learn: bool = True,
         origin: Origin | None = None,
     ) -> None:
-        self.network = network = (
-            network if isinstance(network, Network) else runs.loaded(network, {}, {})
-        )
+        if not isinstance(network, Network):
+            network = runs.loaded(network, {}, {})
+        self.network = network
         self.seed, self.learn = runs.chosen_seed(network, seed), learn
         # Multiplying matrices together beforehand pays only over many steps.
         self._engine, self._tuning = engine_named(engine), runs.tuning(threads, without=("fold",))
@@ -91,6 +91,7 @@ class Simulation:
         self._parameters: Values = {}
         self._executors: dict[tuple[Any, ...], Executor] = {}
         self._prepared: Executor | None = None
+        self._prepared_key: tuple[Any, ...] = ()
         self._spikes: dict[str, list[np.ndarray]] = {}
         self._events = 0
         self._steps_in = functools.lru_cache(64)(self._read_steps)
@@ -120,9 +121,8 @@ class Simulation:
     def _begin(self) -> None:
         count, executor = self._state.counters, self._executor(_RUN)
         # The noise of the protocol's first stage, so that stepping can retrace it.
-        executor.workspace.enter(
-            stream_key(self.seed, "noise", next(iter(self.network.plans)), 0, 0)
-        )
+        first_stage = next(iter(self.network.plans))
+        executor.workspace.enter(stream_key(self.seed, "noise", first_stage, 0, 0))
         count[counters.EPOCH] = count[counters.TRIALS] = ENDLESS
         executor.run_block(PRIME)
         self._last = executor
@@ -188,7 +188,7 @@ class Simulation:
                 log = workspace.buffers["spikes", group][0]
                 self._spikes.setdefault(group, []).append(log[1 : 1 + log[0, 0]].copy())
                 log[0, 0] = 0
-            self._require_health(executor, thorough=steps >= THOROUGH_STEPS)
+            self._require_health(executor, steps >= THOROUGH_STEPS)
 
     def emit(self, event: str) -> None:
         """Run the handlers of an event, in no time."""
@@ -271,15 +271,12 @@ class Simulation:
         if (item := self._find(name)).slot is None or "constant over dt" in item.flags:
             cause = f"'{name}' is worked out from other values, so it cannot be set"
             raise SpecError(None, cause, "Set what it depends on.")
-        target, given = (
-            self._state.values[item.slot][0],
-            stored_form(self._state.instance, item, value),
-        )
+        target = self._state.values[item.slot][0]
+        given = stored_form(self._state.instance, item, value)
         if item.owner in self.network.groups:
             self._state.write(item.slot, given)
-            self._health.note(
-                self._last, None, 0, functools.partial(np.copyto, target, target.copy())
-            )
+            set_again = functools.partial(np.copyto, target, target.copy())
+            self._health.note(self._last, None, 0, set_again)
         else:
             # Weights are too many to keep for a replay, so the way back starts after them.
             self._require_health(self._last, thorough=True)
@@ -289,12 +286,12 @@ class Simulation:
             self._prepared = None
 
     def _find(self, name: str) -> Variable:
-        if name not in self._variables:
+        if (item := self._variables.get(name)) is None:
             cause = f"there is no variable '{name}'"
             raise SpecError(None, cause, suggest(str(name), self._variables))
-        if self._variables[name].owner in self.network.synapses:
+        if item.owner in self.network.synapses:
             self._catch_up()
-        return self._variables[name]
+        return item
 
     def _catch_up(self) -> None:
         """Event-driven variables stand still between spikes."""
@@ -303,26 +300,23 @@ class Simulation:
 
     def _executor(self, action: Action) -> Executor:
         key = (action, self._learn, *self._parameters.items())
-        executor = (
-            self._executors.pop(key, None)
-            or self._reused(key)
-            or executor_for(
-                action, self._state, self._learn, self._parameters, self._engine, self._tuning
-            )
+        if self._prepared and key == self._prepared_key:
+            return self._prepared
+        executor = self._executors.pop(key, None) or self._reused(key)
+        executor = executor or executor_for(
+            action, self._state, self._learn, self._parameters, self._engine, self._tuning
         )
         self._executors[key] = executor
         if len(self._executors) > MAX_KEPT_EXECUTORS:
             del self._executors[next(iter(self._executors))]
-        if executor is not self._prepared:
-            executor.prepare()
-            self._prepared = executor
+        executor.prepare()
+        self._prepared, self._prepared_key = executor, key
         return executor
 
     def _reused(self, key: tuple[Any, ...]) -> Executor | None:
         """One for the same action whose program also serves for the present parameters."""
         for other, executor in self._executors.items():
             if other[:2] == key[:2] and executor.set_parameters(self.parameters):
-                self._prepared = None
                 return self._executors.pop(other)
         return None
 
