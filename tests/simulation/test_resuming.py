@@ -346,3 +346,20 @@ def test_only_bookkeeping_may_be_absent_from_a_checkpoint(counting, tmp_path):
         del members["values/G.v"]
     with pytest.raises(netsim.SpecError, match="damaged"):
         netsim.resume(other)
+
+
+@pytest.mark.parametrize(
+    "line, start",
+    [("s : 1 (shared)", "inf"), ("s : boolean (shared)", True), ("s : 1 (shared)", 2)],
+)
+def test_a_shared_variable_may_be_stored_for_each_neuron(tmp_path, line, start):
+    group = {
+        "size": 3,
+        "equations": f"dv/dt = int(s > 0) / ms : 1\n{line}",
+        "initial": {"s": start},
+    }
+    spec = {"dt": "1 ms", "groups": {"G": group}, "protocol": {"go": {"trial": [{"run": "20 ms"}]}}}
+    folder = stopped(spec, tmp_path / "run")
+    with edited_checkpoint(folder) as (_, members):
+        members["values/G.s"] = np.repeat(members["values/G.s"], 3, axis=1)
+    np.testing.assert_allclose(netsim.resume(folder, **QUIET).state["G.v"], 20)

@@ -249,13 +249,9 @@ class Checkpoint:
                 target[...] = lacking[name]
                 continue
             values = self._read(name)
-            if (
-                target.shape[1:] == (1,)
-                and values.ndim == 2
-                and values.size
-                and not np.ptp(values, axis=1).any()
-            ):
-                values = values[:, :1]  # A (shared) variable may have been stored for each element.
+            if target.shape == (*values.shape[:-1], 1):
+                # A (shared) variable may have been stored for each element, or for none.
+                values = values[..., :1] if values.size else target
             fits = values.shape == target.shape
             fits &= values.dtype == target.dtype or _widens(values.dtype, target.dtype)
             if fits and "spikes/" in name:
