@@ -164,3 +164,18 @@ def test_recordings_may_exceed_memory(tmp_path):
         assert trace.nbytes == 320_000_000
         np.testing.assert_allclose(trace[0, ::777, -1], 1999 + np.arange(0, 20_000, 777))
     shutil.rmtree(tmp_path / "run")
+
+
+def test_a_short_sound_run_imports_neither_the_diagnosis_nor_the_bar():
+    script = (
+        "import sys, netsim\n"
+        "from netsim.simulation import runs, progress\n"
+        "progress.QUIET_SECONDS = 1e9\n"
+        "runner = runs.new_runner(netsim.load('oja'), 0, 'compiled', 1, None)\n"
+        "with progress.advancing(runner, True) as advance:\n"
+        "    while not runner.finished: advance()\n"
+        "print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert "netsim.simulation.runner" in loaded
+    assert {"tqdm", "netsim.simulation.trouble.diagnosis"}.isdisjoint(loaded)

@@ -22,7 +22,7 @@ from netsim.simulation.checkpoints.folder import (
     reporting_write_faults,
     resume_command,
 )
-from netsim.simulation.checkpoints.signals import HeldSignals
+from netsim.simulation.checkpoints.signals import DeferredSignals
 from netsim.simulation.endings import measured_result
 from netsim.simulation.labels import failed_result, spec_text, versions
 from netsim.simulation.progress import advancing
@@ -81,14 +81,14 @@ class Keeper:
         with reporting_write_faults(self.folder):
             # It goes round again if the caller's own handler of a signal lets the run go on.
             while result is None:
-                with HeldSignals() as signals:
+                with DeferredSignals() as signals:
                     result = self._until_signalled(signals, progress, illustrate)
                     if result is None:
                         self._stop(progress)
         return result
 
     def _until_signalled(
-        self, signals: HeldSignals, progress: bool, illustrate: Illustrator
+        self, signals: DeferredSignals, progress: bool, illustrate: Illustrator
     ) -> Result | None:
         try:
             self._advance(signals, progress)
@@ -102,7 +102,7 @@ class Keeper:
                 result = self._publish(measured, illustrate)
         return result
 
-    def _advance(self, signals: HeldSignals, progress: bool) -> None:
+    def _advance(self, signals: DeferredSignals, progress: bool) -> None:
         runner = self.runner
 
         def may_go_on() -> bool:

@@ -1,4 +1,4 @@
-"""Holds back the signals that would end a run, until its state can be saved."""
+"""Defers the signals that would end a run, until its state can be saved."""
 
 import contextlib
 import signal
@@ -15,7 +15,7 @@ class _Woken(KeyboardInterrupt):
     """Breaks off work that leaves the state alone."""
 
 
-class HeldSignals:
+class DeferredSignals:
     """Within its block a signal is only noted. On leaving, it goes to its usual handler."""
 
     def __init__(self) -> None:
