@@ -18,6 +18,14 @@ def class_name(value: str | float) -> str:
     return str(value) if isinstance(value, str) else f"{float(value) + 0.0:.15g}"
 
 
+def is_number(name: str) -> bool:
+    """Whether `class_name` gives this name to some number."""
+    try:
+        return class_name(float(name)) == name
+    except ValueError:
+        return False
+
+
 def _natural(name: str) -> list[tuple[float, str]]:
     """Sorts s2 before s10."""
     pieces = re.split(r"([0-9]+)", name)

@@ -65,7 +65,7 @@ class Dataset:
         self, name: str, source: Source, spec: DataSpec, entry: Entry, earlier: Preparation | None
     ) -> None:
         self.name = name
-        self._spec, self._entry, self._earlier = spec, entry, earlier
+        self.spec, self._entry, self._earlier = spec, entry, earlier
         self._album: images.Album | None = None
         self._picture_names: list[str] = []
         if spec.samples is not None:
@@ -73,7 +73,7 @@ class Dataset:
             entry.at("samples").check_bytes(32 * count, f"{count} samples", "Make fewer.")
         else:
             source, count = self._adopt(assign_roles(source, spec, entry))
-        self._source = source
+        self.source = source
         self._row_count = count if spec.patch is None else None
         self._division = divide(count, source.part_of, spec, entry)
         self.parts: Mapping[str, int | None] = self._division.sizes(self._row_count is None)
@@ -82,31 +82,31 @@ class Dataset:
         self.notes: Sequence[str] = tuple(entry.notes)
 
     def _with_rate(self, fields: dict[str, Field]) -> dict[str, Field]:
-        if self._spec.rate is None or any(field.rate for field in fields.values()):
+        if self.spec.rate is None or any(field.rate for field in fields.values()):
             return fields
         entry, hertz = self._entry.at("rate"), seconds() ** -1
-        if (rate := read_in_unit(self._spec.rate, hertz, entry.parameters, entry.place)) <= 0:
+        if (rate := read_in_unit(self.spec.rate, hertz, entry.parameters, entry.place)) <= 0:
             raise entry.error("a rate must be above 0", "Give one such as 8 kHz.")
         return {name: replace(field, rate=rate) for name, field in fields.items()}
 
     def _adopt(self, source: Source) -> tuple[Source, int]:
         """Moves any pictures into the album."""
-        if source.pictures is None and not wants_pictures(self._spec):
+        if source.pictures is None and not wants_pictures(self.spec):
             return source, source.count
-        framed = images.with_pictures(source, self._spec, self._entry)
+        framed = images.with_pictures(source, self.spec, self._entry)
         self._album = images.Album.of(framed.pictures or [])
-        stand_ins = [name for name, role in self._spec.stand_ins.items() if role == "inputs"]
+        stand_ins = [name for name, role in self.spec.stand_ins.items() if role == "inputs"]
         own = [name for name in source.arrays if name not in framed.arrays]
         self._picture_names = ["pixels", "inputs", *own, *stand_ins]
-        if self._spec.patch is not None:
+        if self.spec.patch is not None:
             unusable = dict.fromkeys(framed.arrays, "patches have only their pixels")
             framed = replace(framed, arrays={}, unusable=unusable)
         return replace(framed, pictures=None), framed.count
 
     def _plan(self, earlier: Preparation | None) -> Recipes:
-        spec, entry = self._spec, self._entry
-        recipes = Recipes(self._source, self._row_count, self._fitting_count(), earlier)
-        recipes.add_arrays(entry)
+        spec, entry = self.spec, self._entry
+        recipes = Recipes(self.source, self._row_count, self._fitting_count(), earlier)
+        recipes.add_arrays(spec, entry)
         if self._album:
             node = images.pixels(self._album, spec, entry)
             recipes.nodes = dict.fromkeys(self._picture_names, node) | recipes.nodes
@@ -128,8 +128,8 @@ class Dataset:
     @property
     def nbytes(self) -> int:
         """The memory held by the source and by one draw."""
-        arrays = {id(array.values): array.values.nbytes for array in self._source.arrays.values()}
-        spec = self._spec
+        arrays = {id(array.values): array.values.nbytes for array in self.source.arrays.values()}
+        spec = self.spec
         copies = 2 if spec.whiten or spec.surround or spec.variance or spec.control else 1
         pictures = copies * self._album.values.nbytes if self._album else 0
         return sum(arrays.values()) + pictures + self._recipes.cached_bytes
@@ -137,13 +137,13 @@ class Dataset:
     def fingerprint(self) -> str:
         """A hash of the samples as read and of how they are prepared, but not of their path."""
         # Defaults are left out so that a new key does not change it; `values` count as read.
-        settings = self._spec.model_dump_json(exclude={*PATH_KEYS, "values"}, exclude_defaults=True)
+        settings = self.spec.model_dump_json(exclude={*PATH_KEYS, "values"}, exclude_defaults=True)
         digest = hashlib.sha256(settings.encode())
-        arrays = {name: array.values for name, array in self._source.arrays.items()}
+        arrays = {name: array.values for name, array in self.source.arrays.items()}
         if self._album:
             arrays |= {" pictures": self._album.values, " shapes": self._album.shapes}
-        if self._source.part_of is not None:
-            arrays[" parts"] = self._source.part_of
+        if self.source.part_of is not None:
+            arrays[" parts"] = self.source.part_of
         digest.update(
             repr((self.parts, {n: f.flat_shape for n, f in self.fields.items()})).encode()
         )
@@ -152,7 +152,7 @@ class Dataset:
             if id(values) not in hashes:
                 hashes[id(values)] = _hash(values)
             digest.update(name.encode(errors="replace") + hashes[id(values)])
-        digest.update(repr(_parameters_used(self._spec, self._entry)).encode())
+        digest.update(repr(_parameters_used(self.spec, self._entry)).encode())
         return digest.hexdigest()
 
     def draw(self, seed: int, preparation: Preparation | None = None) -> Samples:

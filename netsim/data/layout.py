@@ -1,18 +1,9 @@
 """Which parts of a source play which role, so that later data can be read in the same way."""
 
-import os
-from collections.abc import Mapping
-
 from pydantic import BaseModel
 
-from netsim.data import loader
 from netsim.data.dataset import Dataset
-from netsim.data.entry import Entry
 from netsim.data.roles import LABEL_NAMES, find
-from netsim.data.source import Source
-from netsim.language.equations.quantities import Quantity
-from netsim.language.spec.base import Places
-from netsim.language.spec.data import DataSpec
 
 
 class Layout(BaseModel):
@@ -30,7 +21,7 @@ class Layout(BaseModel):
 
 
 def layout_of(dataset: Dataset) -> Layout:
-    source = dataset._source
+    source = dataset.source
     # A role or a stand-in is the same array under a later name.
     first_names = {id(array): name for name, array in reversed(source.arrays.items())}
     own = [name for name, array in source.arrays.items() if first_names[id(array)] == name]
@@ -40,7 +31,7 @@ def layout_of(dataset: Dataset) -> Layout:
         # Classes that are kept as spelt are a new array, made from a column with a usual name.
         usual = filter(None, (find(name, own) for name in sorted(LABEL_NAMES)))
         own = own[:-1]
-        label_name = find(dataset._spec.label or "", own) or next(usual, None)
+        label_name = find(dataset.spec.label or "", own) or next(usual, None)
     # With a time axis, a source's samples may be of any length.
     timed = {name: field for name, field in dataset.fields.items() if field.frames is not None}
     return Layout(
@@ -51,13 +42,3 @@ def layout_of(dataset: Dataset) -> Layout:
         classed=[name for name, field in dataset.fields.items() if field.labels],
         shapes={name: field.shape for name, field in (timed or dataset.fields).items()},
     )
-
-
-def read_source(
-    name: str, spec: DataSpec, parameters: Mapping[str, Quantity], places: Places, override: object
-) -> Source:
-    """What `open_dataset` would read, before any column is given a role."""
-    entry = Entry(("data", name), parameters, places)
-    if override is None or isinstance(override, str | os.PathLike):
-        return loader._own_source(loader.resolved_spec(name, spec, places, override), entry)
-    return loader._from_memory(override, spec, entry)

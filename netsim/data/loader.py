@@ -36,13 +36,17 @@ def open_dataset(
     With an earlier run's `preparation`, the fields have its classes and every draw its statistics.
     """
     entry = Entry(("data", name), parameters, places)
-    if override is None or isinstance(override, str | os.PathLike):
-        spec = resolved_spec(name, spec, places, override)
-        source = _own_source(spec, entry)
-    else:
-        spec = _without_source(spec)
-        source = _from_memory(override, spec, entry)
+    spec, source = read_source(spec, entry, override)
     return Dataset(name, source, spec, entry, preparation)
+
+
+def read_source(spec: DataSpec, entry: Entry, override: object | None) -> tuple[DataSpec, Source]:
+    """The spec with the override in place, and what it reads, before any column has a role."""
+    if override is None or isinstance(override, str | os.PathLike):
+        spec = resolved_spec(str(entry.keys[1]), spec, entry.places, override)
+        return spec, _own_source(spec, entry)
+    spec = _without_source(spec)
+    return spec, _from_memory(override, spec, entry)
 
 
 def resolved_spec(

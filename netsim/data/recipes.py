@@ -30,11 +30,11 @@ class Recipes:
     cached_bytes: int = 0
     _raw: dict[Node, Array] = field(default_factory=dict)
 
-    def add_arrays(self, entry: Entry) -> None:
+    def add_arrays(self, spec: DataSpec, entry: Entry) -> None:
         for name, array in self.source.arrays.items():
             if array.is_text and not array.is_single:
                 continue
-            if array.is_text:
+            if array.is_text or (array.is_single and self._was_text(name, spec)):
                 # Other text, such as names, may well be new to an earlier run.
                 node = self._numbered(name, array, None, entry, strict=name == "label")
             else:
@@ -45,6 +45,19 @@ class Recipes:
                     description = _with_frames(description, array.frame_duration)
                 node = stored(array.values, description)
             self.nodes[name], self._raw[node] = node, array
+
+    def _was_text(self, name: str, spec: DataSpec) -> bool:
+        """Whether an earlier run numbered this array's classes as it read them.
+
+        Among the classes 1, 2 and 2b, a table of twos alone must still present the second class.
+        """
+        if not self.earlier or (known := self.earlier.get(f"{name}.classes")) is None:
+            return False
+        # A field of this name stores its classes under the same key, even if they were numbers.
+        given = spec.fields.get(name)
+        if isinstance(given, FieldSpec) and (given.one_hot or given.classes is not False):
+            return given.from_ in (None, name) and not all(map(classes.is_number, np.ravel(known)))
+        return True
 
     def add_generated(self, name: str, given: Amount | FormulaSpec, entry: Entry) -> None:
         spec = given if isinstance(given, FormulaSpec) else FormulaSpec(formula=given)
@@ -138,10 +151,12 @@ class Recipes:
         strict: bool = True,
     ) -> Node:
         key = f"{name}.classes"
-        if order is None and self.earlier and key in self.earlier:
-            order = [str(label) for label in np.ravel(self.earlier[key])]
-            order += [] if strict else sorted(set(array.values.flat) - set(order))
+        earlier = (self.earlier or {}).get(key) if order is None else None
+        if earlier is not None:
+            order = [str(label) for label in np.ravel(earlier)]
         values = classes.as_spelt(array.values, array.spellings, order or ())
+        if order and not strict:
+            order += sorted(set(map(classes.class_name, values.flat)) - set(order))
         classes.check_categorical(values, entry)
         node = classes.numbered(values, order, entry)
         labels = node.field.labels or ()

@@ -287,3 +287,19 @@ def test_a_long_table_reads_as_its_text_does(tmp_path_factory, marks, title, odd
 def test_a_remark_on_every_line_is_not_taken_for_the_label(tmp_path):
     with pytest.raises(SpecError, match="any of 'kind', 'ok'"):
         table(tmp_path, CLEAN.replace("\n", ",ok\n"), fields={"y": "label"})
+
+
+@pytest.mark.parametrize("fields", [{}, {"y": "label + 0", "label": {"one_hot": True}}])
+def test_a_label_of_numbers_alone_is_numbered_by_the_earlier_classes(tmp_path, fields):
+    trained = table(tmp_path, "a,class\n5,10\n6,20\n" + "7,other\n" * 9, fields=fields)
+    (tmp_path / "new.csv").write_text("a,class\n5,20\n6,10\n")
+    later = opened({"fields": fields}, tmp_path / "new.csv", trained.draw(0).preparation())
+    assert everything(later, "y" if fields else "label").ravel().tolist() == [1, 0]
+
+
+def test_a_label_that_was_a_number_in_training_stays_one(tmp_path):
+    fields = {"y": "label + 0", "label": {"one_hot": True}}
+    trained = table(tmp_path, "a,class\n5,10\n6,20\n", fields=fields)
+    (tmp_path / "new.csv").write_text("a,class\n5,20\n")
+    later = opened({"fields": fields}, tmp_path / "new.csv", trained.draw(0).preparation())
+    assert (everything(later, "y").item(), everything(later, "label_index").item()) == (20, 1)

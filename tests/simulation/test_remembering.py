@@ -103,7 +103,7 @@ class TestColumns:
 
     def test_numbers_do_not_pass_for_named_classes(self):
         trained = on_table("size,rooms,class\n1,2,flat\n4,5,house\n")
-        with pytest.raises(netsim.SpecError, match="held classes in training"):
+        with pytest.raises(netsim.SpecError, match="'7' is not among 'flat', 'house'"):
             netsim.apply(trained, {"d": written("size,rooms,class\n1,2,7\n")})
 
     def test_other_names_may_be_listed(self):

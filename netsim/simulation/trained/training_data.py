@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from netsim.data.layout import Layout, layout_of, read_source
+from netsim.data.entry import Entry
+from netsim.data.layout import Layout, layout_of
+from netsim.data.loader import read_source
 from netsim.errors import Place, SpecError
 from netsim.language.spec.data import DataSpec
 from netsim.language.spec.loader import LoadedSpec
@@ -72,7 +74,9 @@ class TrainingData:
             return None
         if given is None and spec.file is None:
             return None
-        source = read_source(name, spec, loaded.parameters, loaded.places, given)
+        _, source = read_source(
+            spec, Entry(("data", name), loaded.parameters, loaded.places), given
+        )
         if source.pictures is not None:
             return None
         classes = np.ravel(self._preparations[name].get("label.classes", [])).tolist()
