@@ -24,3 +24,19 @@ print(*sorted({"xarray", "pandas", "matplotlib", "h5py"} & sys.modules.keys()))
 def test_checking_measures_imports_no_library_of_results():
     done = subprocess.run([sys.executable, "-c", CHECK], capture_output=True, text=True)
     assert (done.stderr, done.stdout.strip()) == ("", "")
+
+
+COMMANDS = """
+import sys
+from netsim.cli import main
+for command in ("check", "explain", "audit"):
+    assert main([command, "oja"]) == 0
+heavy = {"brian2", "sympy", "networkx", "scipy", "sklearn", "pandas", "xarray", "matplotlib", "bs4"}
+print(*sorted(heavy & sys.modules.keys()), file=sys.stderr)
+"""
+
+
+def test_describing_a_known_network_imports_no_heavy_library():
+    for _ in ("to fill the cache", "to use it"):
+        done = subprocess.run([sys.executable, "-c", COMMANDS], capture_output=True, text=True)
+    assert done.stderr.strip() == ""

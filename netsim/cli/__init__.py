@@ -4,6 +4,7 @@ import argparse
 import gc
 import importlib
 import io
+import os
 import sys
 from collections.abc import Sequence
 
@@ -33,6 +34,8 @@ def collect_rarely() -> None:
 def as_program() -> int:
     """`main`, in a process that is netsim's own."""
     collect_rarely()
+    # Pydantic would look through every installed package for plugins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     status = main(owns_process=True)
     gc.freeze()
     return status

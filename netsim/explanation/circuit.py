@@ -2,11 +2,11 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
+from graphlib import TopologicalSorter
 from itertools import islice
 from typing import Literal
 
-import networkx as nx
-
+from netsim.explanation.graphs import Graph, distances, edges_of, graph_of, reach, short_loops
 from netsim.language.equations.tree import Name
 from netsim.model.dependencies import Channel, Flow, presented
 from netsim.model.parts import Group
@@ -53,17 +53,15 @@ class Circuit:
 
     def loops(self) -> tuple[list[list[str]], bool]:
         """The shortest loops, and whether they are all."""
-        graph = nx.DiGraph((it.sender, it.receiver) for it in self.arrows)
-        order = {name: (self.levels[name], n) for n, name in enumerate(self.groups)}
-        for length in range(2, MAX_LOOP_LENGTH + 1):
-            found = list(islice(nx.simple_cycles(graph, length), 50 * MAX_LOOPS))
-            if len(found) > MAX_LOOPS:
-                break
-        starts = (loop.index(min(loop, key=order.__getitem__)) for loop in found)
-        loops = [loop[start:] + loop[:start] for loop, start in zip(found, starts, strict=True)]
-        loops.sort(key=lambda loop: (len(loop), [order[name] for name in loop]))
-        total = sum(1 for _ in islice(nx.simple_cycles(graph), MAX_LOOPS + 1))
-        return loops[:MAX_LOOPS], total == len(loops[:MAX_LOOPS])
+        graph = graph_of(self.groups, ((arrow.sender, arrow.receiver) for arrow in self.arrows))
+        order = sorted(self.groups, key=self.levels.__getitem__)
+        loops = list(islice(short_loops(graph, order, MAX_LOOP_LENGTH), MAX_LOOPS + 1))
+        if len(loops) > MAX_LOOPS or len(graph) <= MAX_LOOP_LENGTH:
+            return loops[:MAX_LOOPS], len(loops) <= MAX_LOOPS
+        import networkx as nx
+
+        of_any_length = islice(nx.simple_cycles(nx.DiGraph(graph)), MAX_LOOPS + 1)
+        return loops, len(list(of_any_length)) == len(loops)
 
 
 def circuit_of(flow: Flow) -> Circuit:
@@ -77,9 +75,7 @@ def circuit_of(flow: Flow) -> Circuit:
         (name, side): tuple(network.sides[name].values())[:: 1 if side == "post" else -1]
         for name, side in routes
     }
-    graph: nx.DiGraph[str] = nx.DiGraph()
-    graph.add_nodes_from(network.groups)
-    graph.add_edges_from((a, b) for a, b in ends.values() if a != b)
+    graph = graph_of(network.groups, ((a, b) for a, b in ends.values() if a != b))
     levels = _levels(graph, _entrances(flow, graph))
     arrows = []
     for (name, side), (sender, receiver) in ends.items():
@@ -107,39 +103,39 @@ def _inputs(flow: Flow) -> dict[str, list[str]]:
     return {name: list(fields) for name, fields in found.items()}
 
 
-def _entrances(flow: Flow, graph: "nx.DiGraph[str]") -> list[str]:
+def _entrances(flow: Flow, graph: Graph) -> list[str]:
     """The groups, likeliest first to be the senses. A label is presented in fewer stages."""
     shown = Counter(g for stage in flow.stages for g in {slot.owner for slot in presented(stage)})
-
-    loops = nx.condensation(graph)
-    members = [set(loops.nodes[it]["members"]) for it in range(len(loops))]
-    reached: dict[int, set[str]] = {}
-    for loop in reversed(list(nx.topological_sort(loops))):
-        reached[loop] = members[loop].union(*(reached[it] for it in loops[loop]))
+    reached = reach(graph)
+    receivers = {receiver for _, receiver in edges_of(graph)}
 
     def likelihood(name: str) -> tuple[int, bool, int, int]:
         size = flow.network.groups[name].size if shown[name] else 0
-        reach = len(reached[loops.graph["mapping"][name]])
-        return shown[name], not graph.in_degree(name), reach, size
+        return shown[name], name not in receivers, reached[name], size
 
     return sorted(graph, key=likelihood, reverse=True)
 
 
-def _levels(graph: "nx.DiGraph[str]", entrances: list[str]) -> dict[str, int]:
+def _levels(graph: Graph, entrances: list[str]) -> dict[str, int]:
     """Each arrow points up, unless that would close a loop; those nearer the senses go first."""
     distance: dict[str, int] = {}
     for entrance in entrances:
         if entrance not in distance:
-            distance = dict(nx.single_source_shortest_path_length(graph, entrance)) | distance
-    upward: nx.DiGraph[str] = nx.DiGraph()
-    upward.add_nodes_from(graph)
-    for a, b in sorted(
-        graph.edges, key=lambda it: (distance[it[1]] <= distance[it[0]], distance[it[0]])
-    ):
-        if not nx.has_path(upward, b, a):
-            upward.add_edge(a, b)
-    levels = {g: n for n, names in enumerate(nx.topological_generations(upward)) for g in names}
+            distance = distances(graph, entrance) | distance
+
+    def urgency(edge: tuple[str, str]) -> tuple[bool, int]:
+        sender, receiver = edge
+        return distance[receiver] <= distance[sender], distance[sender]
+
+    upward = graph_of(graph, ())
+    for sender, receiver in sorted(edges_of(graph), key=urgency):
+        if sender not in distances(upward, receiver):
+            upward[sender].append(receiver)
+    below = graph_of(graph, (edge[::-1] for edge in edges_of(upward)))
+    levels: dict[str, int] = {}
+    for name in TopologicalSorter(below).static_order():
+        levels[name] = max((levels[lower] + 1 for lower in below[name]), default=0)
     for name in graph:
-        if not upward.in_degree(name) and upward.out_degree(name):
+        if upward[name] and not below[name]:
             levels[name] = min(levels[above] for above in upward[name]) - 1
     return levels

@@ -6,8 +6,6 @@ The names of groups and synapse sets hold only letters, digits and underscores.
 import html
 import io
 
-import networkx as nx
-
 from netsim.explanation.circuit import Arrow, Circuit
 from netsim.explanation.layout import LABEL_HEIGHT, Box, Route, details, label_width, lay_out
 from netsim.explanation.notation import escape_latex
@@ -187,6 +185,8 @@ def dot(circuit: Circuit) -> str:
 
 
 def graphml(circuit: Circuit) -> str:
+    import networkx as nx
+
     graph: nx.MultiDiGraph[str] = nx.MultiDiGraph()
     for name, it in circuit.groups.items():
         shape = " ".join(map(str, it.shape))

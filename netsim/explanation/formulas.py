@@ -21,7 +21,7 @@ class Formula:
 
     left: str
     right: str
-    form: Literal["=", "slope", "sum", ":=", "+=", "-=", "*=", "/="] = "="
+    form: Literal["=", "slope", "sum", "max", ":=", "+=", "-=", "*=", "/="] = "="
     note: str = ""
 
 
@@ -38,7 +38,9 @@ def typeset(formula: Formula, notation: Notation) -> tuple[str, str]:
     right = writer.within(tree, PRODUCT if form == "sum" else OR)
     if form == "sum":
         right = notation.row(notation.prefix("Σ"), right)
-    sign = {"slope": "=", "sum": "+=", ":=": "←", "-=": f"{MINUS}="}.get(form, form)
+    if form == "max":
+        right = notation.row(notation.word("max"), notation.fenced(right))
+    sign = {"slope": "=", "max": "=", "sum": "+=", ":=": "←", "-=": f"{MINUS}="}.get(form, form)
     left = notation.derivative(left) if form == "slope" else left
     return left, notation.row(notation.sign(sign), right) if formula.left else right
 

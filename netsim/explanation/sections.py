@@ -1,6 +1,6 @@
 """The parts of an explanation, each as blocks of a page."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from netsim.language.equations.brian import Dimension, unit_name
 from netsim.language.equations.lines import Equation
 from netsim.language.equations.quantities import show_seconds
 from netsim.language.spec.schema import Connect, FromFile, GroupSpec, SynapsesSpec, listed
+from netsim.model.declarations import SumLine
 from netsim.model.network import Network
 from netsim.model.parts import Part
 from netsim.results.units import readable
@@ -136,8 +137,7 @@ def _equations(network: Network, part: Part, body: GroupSpec | SynapsesSpec) -> 
     lines = []
     for name, item in part.variables.items():
         if item.var not in declared.bookkeeping:
-            sums = ", ".join(dict.fromkeys(it.synapses for it in declared.sums.get(item.var, ())))
-            remarks = [f"summed by {sums}" * bool(sums), _start(body.initial.get(name))]
+            remarks = [_gathering(declared.sums.get(item.var, [])), _start(body.initial.get(name))]
             is_presented = item.role == "transient" and not item.changes_itself
             remarks.insert(0, "presented" * is_presented)
             lines.append(_formula(item.equation, item.dim, remarks))
@@ -149,24 +149,29 @@ def _equations(network: Network, part: Part, body: GroupSpec | SynapsesSpec) -> 
     yield from [Formulas(lines)] if lines else []
 
 
+def _gathering(terms: Sequence[SumLine]) -> str:
+    if not terms:
+        return ""
+    sets = ", ".join(dict.fromkeys(term.synapses for term in terms))
+    return f"the greatest over {sets}" if "max" in terms[0].equation.flags else f"summed by {sets}"
+
+
 def _start(given: object) -> str:
     if isinstance(given, list | FromFile):
         return "starts from given values"
-    return (
-        ""
-        if given is None
-        else f"starts at {given:g}"
-        if isinstance(given, float)
-        else f"starts at {' '.join(str(given).split())}"
-    )
+    if isinstance(given, float):
+        return f"starts at {given:g}"
+    return "" if given is None else f"starts at {' '.join(str(given).split())}"
 
 
 def _formula(equation: Equation, dim: Dimension, remarks: list[str]) -> Formula:
     unit = "" if unit_name(dim) == "1" else f"in {unit_name(dim).replace('**', '^')}"
-    flags = sorted(equation.flags - {"summed"})
+    flags = sorted(equation.flags - {"summed", "max"})
     note = "; ".join(filter(None, [unit, *flags, *remarks]))
     if "summed" in equation.flags:
         return Formula(equation.name, equation.text, "sum", note)
+    if "max" in equation.flags:
+        return Formula(equation.name, equation.text, "max", note)
     is_slope = equation.kind == "differential"
     return Formula(equation.name, equation.text, "slope" if is_slope else "=", note)
 

@@ -50,12 +50,13 @@ def _judge(anatomy: Anatomy, owner: str, changes: list[Change], total: Total) ->
     pools_inputs = channel and silent and total.synapses == owner and _pools(anatomy, channel)
     if owner not in anatomy.network.synapses or not (pools_inputs or (weighted and not channel)):
         return None
+    gathered = "maximum" if total.reducer == "max" else "total"
     if total.side == "post":
-        why = f"Each synapse needs {var}, an exact total over all those onto the same neuron."
+        why = f"Each synapse needs {var}, an exact {gathered} over all those onto the same neuron."
         return Finding("incoming_normalisation", owner, why, term)
     why = (
-        f"Each synapse needs {var}, a total over all those from the same neuron, though they lie "
-        "on different cells."
+        f"Each synapse needs {var}, a {gathered} over all those from the same neuron, though they "
+        "lie on different cells."
     )
     return Finding("outgoing_normalisation", owner, why, term)
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from netsim.errors import Place, SpecError, suggest
@@ -28,8 +28,25 @@ class Quantity:
 Parameters = Mapping[str, Quantity]
 
 
+@dataclass(frozen=True)
+class _ParameterNames(Mapping[str, Typed]):
+    """Makes a node only for the parameters that a quantity mentions."""
+
+    parameters: Parameters
+
+    def __getitem__(self, name: str) -> Typed:
+        quantity = self.parameters[name]
+        return Typed(Param(name, quantity.value), quantity.dim)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.parameters)
+
+    def __len__(self) -> int:
+        return len(self.parameters)
+
+
 def parameter_names(parameters: Parameters) -> dict[str, Typed]:
-    return {name: Typed(Param(name, item.value), item.dim) for name, item in parameters.items()}
+    return dict(_ParameterNames(parameters))
 
 
 def read_amount(raw: float | str, scope: Scope, place: Place, stream: str = "") -> Typed:
@@ -55,7 +72,7 @@ def read_amount(raw: float | str, scope: Scope, place: Place, stream: str = "") 
 def read_quantity(raw: float | str | Quantity, parameters: Parameters, place: Place) -> Quantity:
     if isinstance(raw, Quantity):
         return raw
-    found = read_amount(raw, Scope(parameter_names(parameters)), place)
+    found = read_amount(raw, Scope(_ParameterNames(parameters)), place)
     if not isinstance(found.expr, Num | Param):
         raise SpecError(place, f"'{raw}' is not a fixed number", "Use rand() in `initial`.")
     if math.isnan(found.expr.value):

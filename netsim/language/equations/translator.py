@@ -4,7 +4,7 @@ import ast
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import reduce
+from functools import lru_cache, reduce
 
 from netsim.errors import Place, SpecError, suggest
 from netsim.language.equations import brian
@@ -38,7 +38,17 @@ def plain(expr: Expr) -> Typed:
 
 def translate(text: str, scope: Scope, place: Place, stream: str = "") -> Typed:
     """Each rand() in the text becomes a draw of its own, named after `stream`."""
-    return _Translator(scope, place, stream, text).visit(parse_expression(text, place))
+    try:
+        tree = _parsed(text)
+    except SpecError as error:
+        raise SpecError(place, error.cause, error.way_out) from None
+    return _Translator(scope, place, stream, text).visit(tree)
+
+
+@lru_cache(maxsize=4096)
+def _parsed(text: str) -> ast.expr:
+    """The copies of a group or a type share their text. The translator never changes a tree."""
+    return parse_expression(text, Place())
 
 
 def require_unit(found: Typed, wanted: Dimension, what: str, place: Place) -> Expr:

@@ -18,9 +18,7 @@ Keys = tuple[str | int, ...]
 class Section(BaseModel):
     """An immutable mapping with fixed keys."""
 
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True
-    )
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     @model_validator(mode="before")
     @classmethod

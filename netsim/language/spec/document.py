@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -184,10 +185,9 @@ class _Reader:
         return inherited | own
 
     def from_python(self, value: Any, depth: int) -> Entry:
-        import networkx as nx
-
         self._admit(Place(), depth)
-        if isinstance(value, nx.Graph):
+        networkx = sys.modules.get("networkx")  # Whoever has a graph has imported it.
+        if networkx and isinstance(value, networkx.Graph):
             value = graph_entries(value)
         if isinstance(value, Mapping):
             return Entry({str(k): self.from_python(v, depth + 1) for k, v in value.items()})

@@ -1,7 +1,12 @@
 """The JSON Schema with which editors complete and check specs."""
 
+import ast
+import inspect
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
+from netsim.language.spec.base import Section
 from netsim.language.spec.schema import Spec
 
 _EACH = {
@@ -13,10 +18,37 @@ _EACH = {
 def json_schema() -> dict[str, Any]:
     """It describes a spec as written, which may get its required keys from elsewhere."""
     schema = Spec.model_json_schema(by_alias=True)
+    definitions = {"Spec": schema, **schema["$defs"]}
+    for section in _sections(Section):
+        _describe(definitions.get(section.__name__, {}), _descriptions(section))
     del schema["required"]
     for name in ("GroupSpec", "SynapsesSpec", "Loop"):
         del schema["$defs"][name]["required"]
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **_amendable(schema)}
+
+
+def _describe(definition: dict[str, Any], descriptions: dict[str, str]) -> None:
+    for form in definition.get("anyOf", [definition]):
+        for key in form.get("properties", {}).keys() & descriptions:
+            form["properties"][key]["description"] = descriptions[key]
+
+
+def _sections(base: type[Section]) -> Iterator[type[Section]]:
+    for section in base.__subclasses__():
+        yield section
+        yield from _sections(section)
+
+
+def _descriptions(section: type[Section]) -> dict[str, str]:
+    """The docstring below each key. Pydantic can read these too, but does so at every start-up."""
+    parent = section.__mro__[1]
+    found = _descriptions(parent) if issubclass(parent, Section) else {}
+    definition: Any = ast.parse(inspect.getsource(section)).body[0]
+    for pair in pairwise(definition.body):
+        match pair:
+            case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str() as text)):
+                found[section.model_fields[name].alias or name] = inspect.cleandoc(text)
+    return found
 
 
 def _amendable(schema: Any) -> Any:

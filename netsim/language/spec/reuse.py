@@ -64,9 +64,16 @@ def with_borrowed_files(root: Entry) -> Entry:
 
 
 @functools.cache
-def library() -> Table:
-    files = (read_file(path) for path in sorted(LIBRARY.glob("*.yaml")))
-    return {name: body for file in files for name, body in file.value["types"].value.items()}
+def _types_in(path: Path) -> Table:
+    return read_file(path).value["types"].value
+
+
+@functools.cache
+def library(mentioning: str = "") -> Table:
+    """The shipped types. YAML is slow to parse, so a name picks out the files that hold it."""
+    paths = sorted(LIBRARY.glob("*.yaml"))
+    likely = [path for path in paths if mentioning in path.read_text(encoding="utf-8")]
+    return {name: body for path in likely for name, body in _types_in(path).items()}
 
 
 class Types:
@@ -92,7 +99,7 @@ class Types:
         self.uses += 1
         if depth > MAX_CHAIN or self.uses > MAX_TYPE_USES:
             raise SpecError(use.place, "types build on types too often", "Does one use itself?")
-        definition = self.own.get(name) or library().get(name)
+        definition = self.own.get(name) or library(f" {name}:").get(name)
         if definition is None:
             known = [*self.own, *library()]
             raise SpecError(use.place, f"there is no type '{name}'", suggest(str(name), known))
