@@ -67,9 +67,8 @@ def _panel(panel: Any, flat: xr.Dataset, name: str, across: str) -> None:
         panel.plot(x[order], seeds.mean(axis=0)[order], style, color=colour, label=label)
         if len(seeds) > 1:
             panel.plot(np.tile(x, len(seeds)), seeds.ravel(), ".", color=colour, alpha=0.35)
-    failed = (
-        (flat["status"] != "finished").any([axis for axis in array.dims if axis != across]).values
-    )
+    unfinished = flat["status"] != "finished"
+    failed = unfinished.any([axis for axis in array.dims if axis != across]).values
     if failed.any():
         along_top = {"transform": panel.get_xaxis_transform(), "label": "not finished"}
         panel.plot(x[failed], np.full(failed.sum(), 0.96), "x", color="tab:red", **along_top)

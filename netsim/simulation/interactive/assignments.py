@@ -47,7 +47,8 @@ def _numbers(item: Variable, value: Any) -> np.ndarray:
         return np.array(read_in_unit(value, item.dim, {}, Place(str(item))))
     # What carries no unit is taken to be in SI units.
     plain, dim = in_si(value, Place(str(item)))
-    if plain is not value and (dim := dim or dimensionless()) is not item.dim:
+    dim = dim or dimensionless()
+    if plain is not value and dim is not item.dim:
         cause = f"'{item}' has the unit {unit_name(item.dim)}, and this has {unit_name(dim)}"
         raise SpecError(None, cause, "Keep the unit.")
     try:

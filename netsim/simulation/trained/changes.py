@@ -62,7 +62,7 @@ class Changes:
             if loaded.spec.parameters[name] == before[name]:
                 continue  # It follows another one.
             place = loaded.places("parameters", name)
-            if self._followers(name) & set(written_out):
+            if name in with_what_they_read(loaded, written_out):
                 cause = f"'{name}' shaped the spec through `$` or `each`, and that is written out"
                 raise SpecError(place, cause, "Train the network again with the new value.")
             if name in read:
@@ -78,12 +78,6 @@ class Changes:
             raise SpecError(place, cause, "Leave it out, or run a stage that reads it.")
         self._require_same_fitting(loaded)
         self._require_clear_starts(network, learned)
-
-    def _followers(self, name: str) -> set[str]:
-        names = {name}
-        for other, raw in self._loaded.spec.parameters.items():
-            names |= {other} if names & _words(raw) else set()
-        return names
 
     def _require_same_fitting(self, loaded: LoadedSpec) -> None:
         for name in loaded.spec.data.keys() & self._trained.spec.data.keys():

@@ -166,9 +166,7 @@ class Trained:
         """For the network that `network` gave last."""
         changes = Changes(self._loaded, network.loaded, self._stated)
         saved = [item for item in network.stored.values() if str(item) in self.result.state]
-        kept = [
-            item for item in saved if _may_be_learned(network, item) or _is_fixed(network, item)
-        ]
+        kept = [item for item in saved if _is_handed_over(network, item)]
         learned = {str(item) for item in kept if item.changes_itself} - changes.renewed
         afresh = [
             str(item)
@@ -208,12 +206,10 @@ def _is_alike(one: xr.DataArray, other: xr.DataArray) -> bool:
     return is_same_size and all(np.array_equal(one[end], other.coords.get(end, ())) for end in ends)
 
 
-def _is_fixed(network: Network, item: Variable) -> bool:
-    return item.role == "constant" and item.owner in network.synapses
-
-
-def _may_be_learned(network: Network, item: Variable) -> bool:
-    """A protocol that never resets need not flag its weights."""
+def _is_handed_over(network: Network, item: Variable) -> bool:
+    """Fixed weights are too. A protocol that never resets need not flag those that it learns."""
+    if item.role == "constant":
+        return item.owner in network.synapses
     if item.role != "transient" or item.flags & {"transient", "constant over dt", "event-driven"}:
         return item.role == "learned"
     if item.owner in network.synapses:

@@ -12,7 +12,6 @@ from netsim.model.network import Network
 from netsim.model.stages import Present
 from netsim.model.statements import new_value
 from netsim.model.terms import At, Average, Kept, Past, Slot, Total, Var
-from netsim.simulation.trouble.modes import Mode
 from netsim.simulation.trouble.walkthrough import Source
 
 
@@ -145,9 +144,9 @@ def smaller_step(network: Network) -> str:
     return f"Try a smaller dt than {show_seconds(network.dt.value)}"
 
 
-def against_growth(network: Network, mode: Mode | None, learned: Sequence[Slot]) -> str:
+def against_growth(network: Network, is_numerical: bool, learned: Sequence[Slot]) -> str:
     """`learned` are the variables behind it that grew as they learned."""
-    if mode and mode.is_numerical:
+    if is_numerical:
         return f"The step is unstable for these equations. {smaller_step(network)}."
     if learned:
         return (

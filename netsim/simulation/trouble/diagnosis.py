@@ -104,12 +104,8 @@ class Diagnosis:
             value = size_of(workspace.values[slot]) if slot in workspace.values else np.nan
             return Finding(slot, value, int(fault[counters.FAULT_SAMPLE]), None)
         for slot, limit in self.limits.items():
-            rows = (
-                workspace.live(slot)
-                if slot in self.network.stored or isinstance(slot, Past)
-                else ()
-            )
-            for row, values in enumerate(rows):
+            is_kept = slot in self.network.stored or isinstance(slot, Past)
+            for row, values in enumerate(workspace.live(slot) if is_kept else ()):
                 if not size_of(values) <= limit:
                     holder = named(slot) if isinstance(slot, Past) else slot
                     return Finding(holder, size_of(values), first + row, None)
@@ -132,9 +128,8 @@ class Diagnosis:
     def _when(self, sample: int, step: int) -> str:
         stage = self.workspace.stage
         trial = f"trial {sample} of " if stage.trials > 1 else ""
-        return (
-            f"t = {show_seconds(step * self.network.dt.value)}, in {trial}the stage '{stage.name}'"
-        )
+        time = show_seconds(step * self.network.dt.value)
+        return f"t = {time}, in {trial}the stage '{stage.name}'"
 
     def _error(self, finding: Finding, when: str, mode: Mode | None) -> DivergedError:
         network, slot = self.network, finding.slot
@@ -177,7 +172,7 @@ class Diagnosis:
 
     def _against_growth(self, slot: Slot, mode: Mode | None) -> str:
         learned = grown_by_learning(self.workspace, self._flow, slot, self.first_sizes)
-        return advice.against_growth(self.network, mode, learned)
+        return advice.against_growth(self.network, bool(mode and mode.is_numerical), learned)
 
     def _too_likely(self, finding: Finding, when: str) -> DivergedError:
         group, dt = finding.slot.owner, self.network.dt.value

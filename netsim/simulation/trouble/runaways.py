@@ -9,7 +9,6 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -22,9 +21,6 @@ from netsim.program.lowering import peak_slot
 from netsim.program.workspace import Workspace
 from netsim.simulation.trouble.influence import feeds_itself, grown_by_learning
 from netsim.simulation.trouble.symptoms import size_of
-
-if TYPE_CHECKING:
-    from netsim.simulation.trouble.modes import Mode
 
 # A runaway has grown at least so many times over.
 FACTOR = 1e3
@@ -100,7 +96,7 @@ class Runaways:
                 usual = max(first, 1, size_of(workspace.live(slot)))
                 if size_of(peaks) > ABSURD_FACTOR * usual and feeds_itself(self._flow, slot):
                     extent = f"in some trial it grew past {ABSURD_FACTOR:.0e}"
-                    self._add(workspace, slot, extent, None)
+                    self._add(workspace, slot, extent)
 
     def judge(self, visit: int, workspace: Workspace) -> None:
         """Call after a visit's last trial."""
@@ -118,26 +114,28 @@ class Runaways:
         is_large = FACTOR * (first or 1) < size < math.inf
         if not ((is_steady or is_large) and feeds_itself(self._flow, slot)):
             return
-        from netsim.simulation.trouble import growth  # A run with no suspect does without it.
+        from netsim.simulation.trouble import modes  # A run with no suspect does without it.
 
         has_stopped = course[-1] <= LAST_RISE * course[-2]
-        mode = None if has_stopped else growth.growing_mode(workspace, self._flow, slot, FACTOR)
+        mode = None if has_stopped else modes.growing_mode(workspace, self._flow, slot, FACTOR)
         # What starts from a tiny seed may grow steadily for long, and yet saturate.
         runs_away = mode is not None or (is_steady and size > UNSATURATED)
         if not (runs_away or slot in self.network.parts[slot.owner].slopes):
             is_rising = size > UNSATURATED and not has_stopped
             is_absurd = size > ABSURD_FACTOR * max(first, 1)
-            runs_away = is_absurd or (is_rising and growth.is_amplified(workspace, slot, FACTOR**2))
+            runs_away = is_absurd or (is_rising and modes.is_amplified(workspace, slot, FACTOR**2))
         if runs_away:
-            self._add(workspace, slot, f"it grew to {size:.2g}", mode)
+            self._add(workspace, slot, f"it grew to {size:.2g}", bool(mode and mode.is_numerical))
 
-    def _add(self, workspace: Workspace, slot: Slot, extent: str, mode: "Mode | None") -> None:
+    def _add(
+        self, workspace: Workspace, slot: Slot, extent: str, is_numerical: bool = False
+    ) -> None:
         from netsim.simulation.trouble.advice import against_growth
 
         opening = f"'{slot}' ran away"
         if len(self.notes) < MAX_NAMED and not any(n.startswith(opening) for n in self.notes):
             learned = grown_by_learning(workspace, self._flow, slot, self.first_sizes)
-            way_out = against_growth(self.network, mode, learned)
+            way_out = against_growth(self.network, is_numerical, learned)
             self._notes.append(
                 f"{opening} in the stage '{workspace.stage.name}': {extent}. {way_out}"
             )
