@@ -1,8 +1,8 @@
 """The checked network, and how it is put together from a spec."""
 
 import copy
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -51,6 +51,8 @@ class Network:
     given_data: Mapping[str, Any]
     plans: Mapping[str, StagePlan]
     edge_notes: Sequence[str] = ()
+    memo: dict[Hashable, Any] = field(default_factory=dict, init=False)
+    """What later layers have worked out from the network alone."""
 
     @property
     def name(self) -> str:

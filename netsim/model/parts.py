@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -31,7 +32,7 @@ class Variable:
     changes_itself: bool
     """An equation or a statement changes it, and not only `present`."""
 
-    @property
+    @cached_property
     def var(self) -> Var:
         return Var(self.owner, self.equation.name)
 

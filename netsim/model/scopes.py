@@ -2,7 +2,9 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections import ChainMap
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import partial
 
 from netsim.language.equations import brian
 from netsim.language.equations.formulas import coordinates
@@ -18,11 +20,24 @@ from netsim.model.terms import (
     At,
     Index,
     Reduction,
+    Side,
     Total,
     on_side,
 )
 
 Shapes = Mapping[str, tuple[int, ...]]
+
+_POSITIONS = ("i", "col", "row", "module", "N")
+_SIDED: dict[str, tuple[str, Side]] = {
+    **{f"{name}_{side}": (name, side) for side in SIDES for name in _POSITIONS},
+    "i": ("i", "pre"),
+    "j": ("i", "post"),
+}
+_COUNTS: dict[str, Side] = {"N_incoming": "post", "N_outgoing": "pre"}
+_DISTANCES = ("distance", "ring_distance")
+_PAIR_NAMES = {*_SIDED, *_COUNTS, *_DISTANCES}
+# A bare name is the target's.
+_ENDINGS: list[tuple[Side, str]] = [("post", ""), ("post", "_post"), ("pre", "_pre")]
 
 
 class Scopes:
@@ -43,7 +58,7 @@ class Scopes:
             make = self._group if owner in self.shapes else self._synapses
             self._scopes[owner] = make(owner)
         scope = self._scopes[owner]
-        return Scope({**scope.names, **more}, scope.reduce, scope.advice) if more else scope
+        return Scope(ChainMap(more, scope.names), scope.reduce, scope.advice) if more else scope  # type: ignore[arg-type]
 
     def noise(self, owner: str, text: str) -> dict[str, Typed]:
         """The white-noise terms that a differential equation mentions."""
@@ -54,37 +69,27 @@ class Scopes:
         variables = self.declared.variables[owner]
         return {name: Typed(item.var, item.dim) for name, item in variables.items()}
 
-    def _positions(self, group: str) -> dict[str, Expr]:
-        shape = self.shapes[group]
-        sizes = tuple(Param((group, axis), float(size)) for axis, size in enumerate(shape))
-        found = coordinates(sizes, Index(group))  # type: ignore[arg-type]
-        if len(shape) == 1:
-            found |= {"col": Index(group), "row": ZERO, "module": ZERO}
-        return found | {"N": Param((group, "N"), float(math.prod(shape)))}
-
     def _group(self, owner: str) -> Scope:
-        built_in = {name: plain(expr) for name, expr in self._positions(owner).items()}
-        names = self.clocks | built_in | self.parameters | self._own(owner)
+        positions = _Geometry(_POSITIONS, partial(self._position, owner))
+        names = ChainMap(self._own(owner), self.parameters, positions, self.clocks)  # type: ignore[arg-type]
         return Scope(names, lambda function, term: Reduction(term, owner, function), _advice)
 
+    def _position(self, group: str, name: str) -> Expr:
+        shape = self.shapes[group]
+        if name == "N":
+            return Param((group, "N"), float(math.prod(shape)))
+        if len(shape) == 1:
+            return Index(group) if name in ("i", "col") else ZERO
+        sizes = tuple(Param((group, axis), float(size)) for axis, size in enumerate(shape))
+        return coordinates(sizes, Index(group))[name]  # type: ignore[arg-type]
+
     def _synapses(self, owner: str) -> Scope:
-        groups = {side: self.declared.group_at(owner, side) for side in SIDES}
-        built_in = {
-            f"{name}_{side}": on_side(expr, side)
-            for side in SIDES
-            for name, expr in self._positions(groups[side]).items()
-        }
-        built_in |= self._distances(built_in, *(self.shapes[groups[side]] for side in SIDES))
-        built_in |= {"i": built_in["i_pre"], "j": built_in["i_post"]}
-        built_in |= {
-            "N_incoming": At(Total(ONE, owner, "post"), "post"),
-            "N_outgoing": At(Total(ONE, owner, "pre"), "pre"),
-        }
-        names = self.clocks | {name: plain(expr) for name, expr in built_in.items()}
-        names |= self.parameters
-        for side, ending in (("post", ""), ("post", "_post"), ("pre", "_pre")):
-            for name, item in self._own(groups[side]).items():  # type: ignore[index]
-                names[name + ending] = Typed(At(item.expr, side), item.dim)  # type: ignore[arg-type]
+        neurons: dict[str, Typed] = {}
+        for side, ending in _ENDINGS:
+            for name, item in self.declared.variables[self.declared.group_at(owner, side)].items():
+                neurons[name + ending] = Typed(At(item.var, side), item.dim)
+        geometry = _Geometry(_PAIR_NAMES, partial(self._of_pair, owner))
+        names = ChainMap(self._own(owner), neurons, self.parameters, geometry, self.clocks)  # type: ignore[arg-type]
 
         def advice(name: str) -> str | None:
             if name == "N":
@@ -93,21 +98,45 @@ class Scopes:
                 return f"Did you mean '{name}_pre'?"
             return _advice(name)
 
-        return Scope(names | self._own(owner), None, advice)
+        return Scope(names, None, advice)
 
-    @staticmethod
-    def _distances(
-        names: Mapping[str, Expr], source: tuple[int, ...], target: tuple[int, ...]
-    ) -> dict[str, Expr]:
+    def _of_pair(self, owner: str, name: str) -> Expr:
+        if name in _COUNTS:
+            return At(Total(ONE, owner, _COUNTS[name]), _COUNTS[name])
+        if name in _DISTANCES:
+            return self._distance(owner, wraps=name == "ring_distance")
+        position, side = _SIDED[name]
+        return on_side(self._position(self.declared.group_at(owner, side), position), side)
+
+    def _distance(self, owner: str, wraps: bool) -> Expr:
         """In steps of the source's grid, with the target's grid stretched over the same sheet."""
-        straight = wrapped = ZERO
-        grids = zip(("row", "col"), (1, *source)[-2:], (1, *target)[-2:], strict=True)
-        for axis, across, count in grids:
-            stretched = (names[f"{axis}_post"] + 0.5) * (across / count) - 0.5
-            apart = call("abs", names[f"{axis}_pre"] - stretched)
-            straight += call("**", apart, 2)
-            wrapped += call("**", call("minimum", apart, call("-", across, apart)), 2)
-        return {"distance": call("sqrt", straight), "ring_distance": call("sqrt", wrapped)}
+        source, target = ((1, *self.shapes[self.declared.group_at(owner, s)])[-2:] for s in SIDES)
+        squared = ZERO
+        for axis, across, count in zip(("row", "col"), source, target, strict=True):
+            stretched = (self._of_pair(owner, f"{axis}_post") + 0.5) * (across / count) - 0.5
+            apart = call("abs", self._of_pair(owner, f"{axis}_pre") - stretched)
+            if wraps:
+                apart = call("minimum", apart, call("-", across, apart))
+            squared += call("**", apart, 2)
+        return call("sqrt", squared)
+
+
+class _Geometry(Mapping[str, Typed]):
+    """Names whose expressions are made only when used, as most never are."""
+
+    def __init__(self, names: Collection[str], make: Callable[[str], Expr]) -> None:
+        self._names, self._make = names, make
+
+    def __getitem__(self, name: str) -> Typed:
+        if name not in self._names:
+            raise KeyError(name)
+        return plain(self._make(name))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
 
 
 def _advice(name: str) -> str | None:

@@ -1,6 +1,5 @@
 """What a model's expressions are made of, besides numbers and calls."""
 
-from dataclasses import dataclass, fields
 from typing import ClassVar, Literal
 
 from netsim.language.equations.tree import (
@@ -9,6 +8,7 @@ from netsim.language.equations.tree import (
     Param,
     Random,
     is_call,
+    node_class,
     operands,
     rewrite,
     walk,
@@ -27,7 +27,7 @@ def opposite(side: Side) -> Side:
     return "post" if side == "pre" else "pre"
 
 
-@dataclass(frozen=True, eq=False)
+@node_class
 class Var(Expr):
     """A variable as the user named it, before subexpressions and sums are written out."""
 
@@ -38,7 +38,7 @@ class Var(Expr):
         return f"{self.owner}.{self.name}"
 
 
-@dataclass(frozen=True, eq=False)
+@node_class
 class Slot(Expr):
     """An array that belongs to a group or a synapse set."""
 
@@ -60,14 +60,14 @@ class Slot(Expr):
         return f"{self.owner}.{self.name}"
 
 
-@dataclass(frozen=True, eq=False)
+@node_class
 class Index(Expr):
     """Each neuron's number in its group."""
 
     owner: str
 
 
-@dataclass(frozen=True, eq=False)
+@node_class
 class Clock(Expr):
     """A counter that the engine keeps."""
 
@@ -78,12 +78,12 @@ TIME, SAMPLE, UPDATES = Clock("t"), Clock("sample"), Clock("updates")
 MOVING = Clock("moving")  # 1 for a sample that has not yet settled
 
 
-@dataclass(frozen=True, eq=False)
+@node_class
 class CommonRandom(Random):
     """One draw for all the elements, as a (shared) variable needs."""
 
 
-@dataclass(frozen=True, eq=False)
+@node_class
 class Past(Expr):
     """A group's variable as it was some steps ago."""
 
@@ -93,7 +93,7 @@ class Past(Expr):
     storage: Storage
 
 
-@dataclass(frozen=True, eq=False)
+@node_class
 class Wrapper(Expr):
     """A node around one expression."""
 
@@ -104,11 +104,11 @@ class Wrapper(Expr):
         return (self.term,)
 
     def rebuilt(self, children: tuple[Expr, ...]) -> Expr:
-        others = (getattr(self, it.name) for it in fields(self)[1:])
-        return type(self)(children[0], *others)
+        names: tuple[str, ...] = self.__match_args__
+        return type(self)(children[0], *(getattr(self, name) for name in names[1:]))
 
 
-@dataclass(frozen=True, eq=False)
+@node_class
 class At(Wrapper):
     """A neuron's operand, seen from a synapse."""
 
@@ -118,7 +118,7 @@ class At(Wrapper):
         return on_side(children[0], self.side)
 
 
-@dataclass(frozen=True, eq=False)
+@node_class
 class Total(Wrapper):
     """For each neuron on one side of a synapse set, a term summed over its synapses."""
 
@@ -127,19 +127,19 @@ class Total(Wrapper):
     reducer: ClassVar[Reducer] = "sum"
 
 
-@dataclass(frozen=True, eq=False)
+@node_class
 class Greatest(Total):
     """The greatest term in place of the sum; minus infinity for a neuron with no synapses."""
 
     reducer: ClassVar[Reducer] = "max"
 
 
-@dataclass(frozen=True, eq=False)
+@node_class
 class RareTotal(Total):
     """Its term is `where(wanted, term, 0)`, and few neurons want it."""
 
 
-@dataclass(frozen=True, eq=False)
+@node_class
 class Reduction(Wrapper):
     """The sum, mean, max or min over a group's neurons."""
 
@@ -147,14 +147,14 @@ class Reduction(Wrapper):
     function: str
 
 
-@dataclass(frozen=True, eq=False)
+@node_class
 class Average(Wrapper):
     """For each neuron or synapse, the mean over the samples of a batch."""
 
     owner: str
 
 
-@dataclass(frozen=True, eq=False)
+@node_class
 class Kept(Wrapper):
     """The same value as its term, but worked out beforehand and stored."""
 
@@ -167,17 +167,17 @@ def on_side(expr: Expr, side: Side) -> Expr:
     def wrap(node: Expr) -> Expr:
         return node if is_call(node) or isinstance(node, Num | Param | Clock) else At(node, side)
 
-    return rewrite(expr, wrap, is_call)
+    return rewrite(expr, wrap, is_call) if is_call(expr) else wrap(expr)
 
 
 def is_per_sample(expr: Expr) -> bool:
     """Whether the samples of a batch can differ in it."""
-    return any(
-        node.per_sample
-        if isinstance(node, Slot)
-        else node in (SAMPLE, MOVING) or isinstance(node, Random | Past)
-        for node in walk([expr], lambda node: not isinstance(node, Average))
-    )
+    for node in walk([expr], lambda node: not isinstance(node, Average)):
+        if node is SAMPLE or node is MOVING or isinstance(node, Random | Past):
+            return True
+        if isinstance(node, Slot) and node.per_sample:
+            return True
+    return False
 
 
 def is_scalar(node: Expr) -> bool:

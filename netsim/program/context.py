@@ -41,8 +41,9 @@ class Context:
                 type(node)(f"{node.stream}@{self.occasion}") if isinstance(node, Random) else node
             )
 
-        expr = rewrite(rebind(expr, self.parameters), retag)
-        return rewrite(expr, _tie_exactly) if store_ties else expr
+        expr = rebind(expr, self.parameters)
+        expr = rewrite(expr, retag) if expr.find(Random) else expr
+        return rewrite(expr, _tie_exactly) if store_ties and expr.find(Reduction) else expr
 
     def is_learned(self, slot: Slot) -> bool:
         return slot in self.network.stored and self.network.stored[slot].role == "learned"

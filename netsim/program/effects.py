@@ -4,9 +4,8 @@
 """
 
 from collections.abc import Hashable
-from dataclasses import dataclass
 
-from netsim.language.equations.tree import Expr
+from netsim.language.equations.tree import Expr, node_class
 from netsim.model.terms import Clock
 
 TRIAL_STEP = Clock("trial step")
@@ -15,14 +14,14 @@ UNSETTLED = Clock("unsettled")
 FAULT = Clock("fault")
 
 
-@dataclass(frozen=True, eq=False)
+@node_class
 class Spikes(Expr):
     """The ring that holds a group's spikes for as long as any is in flight."""
 
     group: str
 
 
-@dataclass(frozen=True, eq=False)
+@node_class
 class Buffer(Expr):
     """Data on its way in, or a recording on its way out, by its key in `Workspace.buffers`."""
 

@@ -49,7 +49,11 @@ def lower(network: Network, stage: Stage, first: bool, is_interactive: bool = Fa
 
     In an interactive stage, the user may set any variable between two steps.
     """
-    return _Lowering(network, stage, is_interactive).program(first)
+    if is_interactive:
+        return _Lowering(network, stage, is_interactive).program(first)
+    if (stage, first) not in network.memo:
+        network.memo[stage, first] = _Lowering(network, stage, is_interactive).program(first)
+    return network.memo[stage, first]
 
 
 class _Lowering:

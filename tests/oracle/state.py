@@ -67,6 +67,7 @@ class State:
         self.past = []
         self.fired = []
         self.past = [self.neuron_values()] * self.network.longest_delay
+        self.derived = {}
 
     def neuron_values(self):
         groups = self.network.groups.values() if self.network.longest_delay else []

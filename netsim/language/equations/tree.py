@@ -1,9 +1,9 @@
 """Expressions as immutable graphs. Equal expressions are one object, so sharing costs nothing."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, ClassVar, TypeVar
+from functools import cached_property, lru_cache
+from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -13,18 +13,26 @@ from netsim.language.equations.functions import NUMPY
 Node = TypeVar("Node", bound="Expr")
 
 
-class _Interned(type):
-    _living: ClassVar[WeakValueDictionary[Hashable, Any]] = WeakValueDictionary()
+_living: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
 
-    def __call__(cls, *fields: Hashable) -> Any:
+
+@dataclass_transform(frozen_default=True, eq_default=False)
+def node_class(cls: type[Node]) -> type[Node]:
+    """Declares a kind of node, whose fields are all given by position."""
+    return dataclass(frozen=True, eq=False, init=False)(cls)
+
+
+class Expr:
+    """A node of an expression."""
+
+    __match_args__: ClassVar[tuple[str, ...]]
+
+    def __new__(cls, *fields: Hashable) -> Self:
         key = (cls, *fields)
-        if (node := cls._living.get(key)) is None:
-            node = cls._living[key] = super().__call__(*fields)
+        if (node := _living.get(key)) is None:
+            node = _living[key] = super().__new__(cls)
+            vars(node).update(zip(cls.__match_args__, fields, strict=True))
         return node
-
-
-class Expr(metaclass=_Interned):
-    """A node. Subclasses are frozen dataclasses, made with every field given by position."""
 
     @property
     def children(self) -> tuple["Expr", ...]:
@@ -36,12 +44,12 @@ class Expr(metaclass=_Interned):
     @cached_property
     def nodes(self) -> tuple["Expr", ...]:
         """Every node from here down, each after its children."""
-        return tuple(walk([self]))
+        return tuple(walk([self])) if self.children else (self,)
 
     @cached_property
     def arithmetic(self) -> tuple["Expr", ...]:
         """The same, but only as far down as the calls go."""
-        return tuple(walk([self], is_call))
+        return tuple(walk([self], is_call)) if isinstance(self, Call) else (self,)
 
     def find(self, kind: type[Node]) -> list[Node]:
         return [node for node in self.nodes if isinstance(node, kind)]
@@ -68,12 +76,12 @@ class Expr(metaclass=_Interned):
         return call("neg", self)
 
 
-@dataclass(frozen=True, eq=False)
+@node_class
 class Num(Expr):
     value: float
 
 
-@dataclass(frozen=True, eq=False)
+@node_class
 class Param(Expr):
     """A number that a user may change. Its value shapes no code, so changing it compiles none."""
 
@@ -81,21 +89,21 @@ class Param(Expr):
     value: float
 
 
-@dataclass(frozen=True, eq=False)
+@node_class
 class Name(Expr):
     """A placeholder whose meaning the caller knows."""
 
     name: str
 
 
-@dataclass(frozen=True, eq=False)
+@node_class
 class Random(Expr):
     """A uniform draw for each element; equal streams give equal draws."""
 
     stream: str
 
 
-@dataclass(frozen=True, eq=False)
+@node_class
 class Call(Expr):
     function: str
     arguments: tuple[Expr, ...]
@@ -110,19 +118,26 @@ class Call(Expr):
 
 ZERO: Expr = Num(0.0)
 ONE: Expr = Num(1.0)
-_NO_BOUND = {"maximum": -np.inf, "minimum": np.inf}
+_MINUS_ONE = Num(-1.0)
+_NO_BOUND = {"maximum": Num(-np.inf), "minimum": Num(np.inf)}
+_NUMBERS = (Num, Param)
 
 
 def call(function: str, *given: Expr | float) -> Expr:
     """Apply a function, working out at once whatever needs no variable."""
-    arguments = tuple(item if isinstance(item, Expr) else Num(float(item)) for item in given)
-    if (shorter := _shortcut(function, arguments)) is not None:
+    arguments = tuple([item if isinstance(item, Expr) else Num(float(item)) for item in given])
+    numbers = [item.value for item in arguments if isinstance(item, _NUMBERS)]
+    if (numbers or function == "neg") and (shorter := _shortcut(function, arguments)):
         return shorter
-    numbers = [item.value for item in arguments if isinstance(item, Num | Param)]
     if len(numbers) < len(arguments):
         return Call(function, arguments)
+    return _worked_out(function, arguments)
+
+
+@lru_cache(maxsize=4096)
+def _worked_out(function: str, arguments: tuple[Any, ...]) -> Expr:
     with np.errstate(all="ignore"):
-        value = float(NUMPY[function](*map(np.float64, numbers)))
+        value = float(NUMPY[function](*(np.float64(item.value) for item in arguments)))
     if all(isinstance(item, Num) for item in arguments):
         return Num(value)
     # NaN never equals itself, so it needs one shared object to be found again.
@@ -130,21 +145,29 @@ def call(function: str, *given: Expr | float) -> Expr:
 
 
 def _shortcut(function: str, arguments: tuple[Expr, ...]) -> Expr | None:
-    match function, arguments:
-        case ("+" | "-", (kept, Num(0))) | ("+", (Num(0), kept)):
-            return kept
-        case ("*" | "/" | "**", (kept, Num(1))) | ("*", (Num(1), kept)):
-            return kept
-        case ("*", (Num(0), _) | (_, Num(0))) | ("/", (Num(0), Param() | Call())):
+    """Leaves out what changes nothing. A written 0 switches off whatever it multiplies."""
+    first, last = arguments[0], arguments[-1]
+    match function:
+        case "+" | "-" if last is ZERO:
+            return first
+        case "+" | "-" if first is ZERO:
+            return last if function == "+" else -last
+        case "*" | "/" | "**" if last is ONE:
+            return first
+        case "*" if ZERO in arguments:
             return ZERO
-        case ("-", (Num(0), negated)) | ("*", (Num(-1), negated) | (negated, Num(-1))):
-            return -negated
-        case "neg", (Call("neg", (kept,)),):
-            return kept
-        case "maximum" | "minimum", (kept, Num(bound)) if bound == _NO_BOUND[function]:
-            return kept
-        case "where", (Num(condition), yes, no):
-            return yes if condition else no
+        case "*" if first is ONE:
+            return last
+        case "*" if _MINUS_ONE in arguments:
+            return -(last if first is _MINUS_ONE else first)
+        case "/" if first is ZERO and isinstance(last, Param | Call):
+            return ZERO
+        case "neg" if isinstance(first, Call) and first.function == "neg":
+            return first.arguments[0]
+        case "maximum" | "minimum" if last is _NO_BOUND[function]:
+            return first
+        case "where" if isinstance(first, Num):
+            return arguments[1] if first.value else last
     return None
 
 
@@ -152,19 +175,25 @@ def add_all(terms: Iterable[Expr]) -> Expr:
     return sum(terms, ZERO)
 
 
-def walk(roots: Iterable[Expr], enter: Callable[[Expr], bool] = lambda _: True) -> Iterator[Expr]:
+def walk(roots: Iterable[Expr], enter: Callable[[Expr], bool] | None = None) -> list[Expr]:
     """Each node once, after its children; those of a node that `enter` rejects are left out."""
-    seen: set[Expr] = set()
-    stack = [(root, False) for root in reversed(list(roots))]
-    while stack:
-        node, finished = stack.pop()
-        if finished:
-            yield node
-        elif node not in seen:
-            seen.add(node)
-            stack.append((node, True))
-            if enter(node):
-                stack.extend((child, False) for child in reversed(node.children))
+    done: dict[Expr, None] = {}
+    parents: list[Expr] = []
+    waiting = [iter(roots)]
+    while waiting:
+        for node in waiting[-1]:
+            if node in done:
+                continue
+            if (children := node.children) and (enter is None or enter(node)):
+                parents.append(node)
+                waiting.append(iter(children))
+                break
+            done[node] = None
+        else:
+            waiting.pop()
+            if parents:
+                done[parents.pop()] = None
+    return list(done)
 
 
 def is_call(node: Expr) -> bool:
@@ -182,19 +211,24 @@ def rewrite(
 ) -> Expr:
     """Apply `change` to every node, from the leaves up, but not below those `enter` rejects."""
     done: dict[Expr, Expr] = {}
-    for node in (
-        root.arithmetic if enter is is_call else walk([root], enter) if enter else root.nodes
-    ):
-        before = after = node.children
-        if before and (enter is None or enter(node)):
-            after = tuple([done[child] for child in before])
-        done[node] = change(node if after == before else node.rebuilt(after))
+    order = root.arithmetic if enter is is_call else walk([root], enter) if enter else root.nodes
+    for node in order:
+        rebuilt = node
+        if (before := node.children) and (enter is None or enter(node)):
+            after = tuple(map(done.__getitem__, before))
+            rebuilt = node if after == before else node.rebuilt(after)
+        done[node] = change(rebuilt)
     return done[root]
 
 
 def substitute(root: Expr, replacements: Mapping[Node, Expr]) -> Expr:
     table: Mapping[Any, Expr] = replacements
-    return rewrite(root, lambda node: table.get(node, node), lambda node: node not in table)
+    present = [node for node in root.nodes if node in table]
+    if not present:
+        return root
+    is_within = any(node.children for node in present)
+    enter = (lambda node: node not in table) if is_within else None
+    return rewrite(root, lambda node: table.get(node, node), enter)
 
 
 def evaluate(root: Expr, value_of: Callable[[Expr], Any]) -> Any:

@@ -11,11 +11,13 @@ from netsim.language.equations.tree import (
     Expr,
     Num,
     Param,
+    Random,
     add_all,
     call,
     is_call,
     operands,
     rewrite,
+    walk,
 )
 from netsim.model.storage import is_extreme, storage_for
 from netsim.model.terms import (
@@ -24,6 +26,7 @@ from netsim.model.terms import (
     Average,
     Clock,
     Kept,
+    Past,
     Side,
     Slot,
     Total,
@@ -124,24 +127,34 @@ class _Reshaper:
     def _hoisted(self, value: Expr, owner: str) -> Expr:
         """Keep the largest parts that do not change, where reading them back is less work."""
 
+        moving: set[Expr] = set()
+        for node in value.nodes:
+            is_moving = node in self.changing or isinstance(node, Random | Past)
+            if is_moving or not moving.isdisjoint(node.children):
+                moving.add(node)
+
         def pays(node: Expr) -> bool:
-            if not isinstance(node, Call) or not is_steady(node, self.changing):
+            if not isinstance(node, Call) or node in moving:
                 return False
-            arrays = [it for it in operands(node) if not isinstance(it, Num | Param | Clock)]
-            dear = any(isinstance(it, Call) and it.function not in _CHEAP for it in node.arithmetic)
-            own = [it for it in arrays if not isinstance(it, At)]
-            if owner in self.layout.sides:
-                return reaches(node)[node] == "own" and (
-                    len(own) > 1 or (dear and node.function not in _CHEAP)
-                )
-            return len(arrays) > 1 or (dear and bool(arrays))
+            arrays = [one for one in operands(node) if not isinstance(one, Num | Param | Clock)]
+            is_dear = any(
+                one.function not in _CHEAP for one in node.arithmetic if isinstance(one, Call)
+            )
+            if owner not in self.layout.sides:
+                return len(arrays) > 1 or (is_dear and bool(arrays))
+            own = [one for one in arrays if not isinstance(one, At)]
+            return reaches(node)[node] == "own" and (len(own) > 1 or node.function not in _CHEAP)
 
-        def keep(node: Expr) -> Expr:
-            if not pays(node):
-                return node
-            return Kept(self.around._tuned(node, owner) if self.around else node, owner)
-
-        return rewrite(value, keep, lambda node: is_call(node) and not pays(node))
+        paying = {
+            node for node in walk([value], lambda n: is_call(n) and not pays(n)) if pays(node)
+        }
+        kept = {
+            node: Kept(self.around._tuned(node, owner) if self.around else node, owner)
+            for node in paying
+        }
+        if not kept:
+            return value
+        return rewrite(value, lambda n: kept.get(n, n), lambda n: is_call(n) and n not in kept)
 
     def _kept(self, value: Expr, group: str) -> Expr:
         """A group's expression in an array of its own."""

@@ -1,10 +1,20 @@
 """Folds a linear chain of two projections with held weights into one: G'(u - Gv) = G'u - (G'G)v."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Set
 
 from netsim.language.equations.linear import linear_form
-from netsim.language.equations.tree import ONE, ZERO, Call, Expr, Num, Param, Random, call, operands
+from netsim.language.equations.tree import (
+    ONE,
+    ZERO,
+    Call,
+    Expr,
+    Num,
+    Param,
+    Random,
+    call,
+    node_class,
+    operands,
+)
 from netsim.model.storage import storage_for
 from netsim.model.terms import (
     At,
@@ -28,7 +38,7 @@ SILENT_COST = 0.3
 MAX_FOLDED_VALUES = 50_000_000
 
 
-@dataclass(frozen=True, eq=False)
+@node_class
 class Chain(Expr):
     """The matrix that takes a signal through the `first` weights and then the `second`."""
 
@@ -46,8 +56,8 @@ class Chain(Expr):
         return Chain(children[0], children[1], self.first_side, self.second_side)
 
 
-def is_steady(expr: Expr, changing: Collection[Expr]) -> bool:
-    return not any(node in changing or isinstance(node, Random | Past) for node in expr.nodes)
+def is_steady(expr: Expr, changing: Set[Expr]) -> bool:
+    return changing.isdisjoint(expr.nodes) and not expr.find(Random) and not expr.find(Past)
 
 
 def weights_and_signal(term: Expr, side: Side) -> tuple[Expr, Expr] | None:
@@ -64,7 +74,7 @@ def fold(
     side: Side,
     weights: Expr,
     signal: Expr,
-    changing: Collection[Expr],
+    changing: Set[Expr],
     uses: int,
 ) -> tuple[Expr, Expr] | None:
     """The steady rest of the signal, and the folded sum for the part that changes."""

@@ -1,8 +1,6 @@
 """Copies held sparse weights into a full matrix where that is faster, zeros and all."""
 
-from dataclasses import dataclass
-
-from netsim.language.equations.tree import Expr
+from netsim.language.equations.tree import Expr, node_class
 from netsim.model.terms import Kept, Wrapper
 from netsim.program.passes.layout import Layout
 
@@ -13,7 +11,7 @@ MIN_BLOCK_ROWS = 8
 MIN_PADDED_VALUES, MAX_PADDED_VALUES = 256, 50_000_000
 
 
-@dataclass(frozen=True, eq=False)
+@node_class
 class Padded(Wrapper):
     """A sparse set's values at their places in a full matrix."""
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from netsim.language.equations.tree import Expr, rewrite
+from netsim.language.equations.tree import Expr, rewrite, substitute, walk
 from netsim.model.network import Sides
 from netsim.model.storage import storage_for
 from netsim.model.terms import (
@@ -24,6 +24,7 @@ from netsim.program.ops import Block, Op, Program, Repeat, Store, Together, When
 # These ops hand on whole arrays, so their value has to be in one.
 _COPYING = (ops.Record, ops.Remember)
 _PINNED = (Total, Reduction, Past)
+_STORED = (*_PINNED, Average, Kept)
 
 
 def flatten(program: Program, sides: Sides) -> Program:
@@ -65,21 +66,24 @@ class _Flattener:
         else:
             if isinstance(op, _COPYING):
                 op = op.changed(Kept)
-            self._emit(op.changed(lambda value, _: rewrite(value, self._stored)))
+            self._emit(op.changed(lambda value, _: self._flat(value)))
 
     def _pinned(self, value: Expr) -> Expr:
         """Work out the sums now; means and kept values wait for the lines before their own."""
 
-        def pin(node: Expr) -> Expr:
-            return rewrite(node, self._stored) if isinstance(node, _PINNED) else node
+        outermost = walk([value], lambda node: not isinstance(node, _PINNED))
+        slots = {node: self._flat(node) for node in outermost if isinstance(node, _PINNED)}
+        return substitute(value, slots)
 
-        return rewrite(value, pin, lambda node: not isinstance(node, _PINNED))
+    def _flat(self, value: Expr) -> Expr:
+        has_work = any(isinstance(node, _STORED) for node in value.nodes)
+        return rewrite(value, self._stored) if has_work else value
 
     def _stored(self, node: Expr) -> Expr:
         """The slot for a node whose children are flat already."""
         if isinstance(node, Kept) and isinstance(node.term, Slot) and not is_scalar(node.term):
             return node.term
-        if not isinstance(node, (*_PINNED, Average, Kept)):
+        if not isinstance(node, _STORED):
             return node
         if node not in self.makers:
             self.makers[node] = self._maker(node)

@@ -15,7 +15,7 @@ from netsim.engines.compiled.kernels.context import ROWS_AT_ONCE
 from netsim.engines.compiled.kernels.kernel import Node
 from netsim.engines.compiled.kernels.writer import REDUCERS, Writer, indented
 from netsim.engines.compiled.schedule.loops import Loop
-from netsim.language.equations.tree import Expr, substitute
+from netsim.language.equations.tree import Expr, Random, substitute
 from netsim.model.terms import SIDES, Slot, opposite
 from netsim.model.wiring import Wiring
 from netsim.program import ops
@@ -175,6 +175,8 @@ class LoopWriter(Writer):
 
     def _is_short(self) -> bool:
         values = (*self.stores.values(), *(value for _, value in self.sums))
+        if any(value.find(Random) for value in values):
+            return False
         return sum(len(value.nodes) for value in values) <= MAX_UNROLLED_NODES
 
     def _prepare_sum(self, op: ops.Sum, wiring: Wiring) -> list[str]:

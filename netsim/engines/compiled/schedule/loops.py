@@ -131,12 +131,14 @@ class _Fuser:
 
     def _place(self, loop: Loop, done: list[Op]) -> None:
         """Join the latest loop over the same elements, if nothing in between is in the way."""
-        reads, writes = loop.reads, set(loop.writes)
-        for back, earlier in enumerate(reversed(done[-LOOK_BACK:]), start=1):
-            if "fuse" not in self.without and isinstance(earlier, Loop) and _joins(earlier, loop):
+        writes = set(loop.writes)
+        touched = loop.reads | writes
+        recent = [] if "fuse" in self.without else done[-LOOK_BACK:]
+        for back, earlier in enumerate(reversed(recent), start=1):
+            if isinstance(earlier, Loop) and earlier.owner == loop.owner and _joins(earlier, loop):
                 done[-back] = replace(earlier, body=earlier.body + loop.body)
                 return
-            if (reads | writes) & set(earlier.writes) or writes & earlier.reads:
+            if not (touched.isdisjoint(earlier.writes) and writes.isdisjoint(earlier.reads)):
                 break
         done.append(loop)
 
@@ -189,7 +191,7 @@ def goes_by_active_rows(block: Repeat) -> bool:
 
 
 def _joins(earlier: Loop, loop: Loop) -> bool:
-    if (earlier.owner, earlier.batched, earlier.gate) != (loop.owner, loop.batched, loop.gate):
+    if (earlier.batched, earlier.gate) != (loop.batched, loop.gate):
         return False
     if earlier.is_scalar != loop.is_scalar:
         return False

@@ -28,11 +28,24 @@ PASSES = (
 )
 
 
+# Plain loops get through so many synaptic terms sooner than BLAS can be imported.
+MIN_TERMS_FOR_BLAS = 1e8
+
+
+def _left_out(program: Program, layout: Layout, tuning: Tuning) -> set[str]:
+    network, stage = layout.network, program.stage
+    plan = network.plans.get(stage.name)
+    passes = len(plan.variants) * (plan.repeats or 1) if plan else 1
+    synapses = sum(map(layout.instance.size, network.synapses))
+    terms = synapses * passes * stage.trials * max(stage.duration, 1)
+    return {*tuning.without, *(("blas", "fold") if terms < MIN_TERMS_FOR_BLAS else ())}
+
+
 def simplify(program: Program, layout: Layout, tuning: Tuning) -> Program:
     """Decides what is worked out, and how often."""
     if "skip" not in tuning.without:
         turn(program, layout)
-    program = flatten(reshape(program, layout, tuning.without), layout.sides)
+    program = flatten(reshape(program, layout, _left_out(program, layout, tuning)), layout.sides)
     return program if "hoist" in tuning.without else hoist(program)
 
 
@@ -40,7 +53,7 @@ def schedule(program: Program, layout: Layout, tuning: Tuning, whole_trials: boo
     """Decides which kernels and threads do it."""
     if whole_trials and "reuse" not in tuning.without:
         program = reuse(program)
-    program = fuse(program, layout, tuning.without)
+    program = fuse(program, layout, _left_out(program, layout, tuning))
     if "pack" not in tuning.without:
         program = pack(program, layout, whole_trials)
     return divide(program, layout, tuning.threads, tuning.without)

@@ -50,6 +50,39 @@ class BySamples(Block):
     """The tile to go on with, if the first samples show that too few neurons are silent."""
 
 
+@dataclass(frozen=True)
+class _Run:
+    """Operations that a thread can do one after another on its own rows, meeting nobody."""
+
+    ops: Ops = ()
+    rows: int = 0
+    reads: frozenset[Expr] = frozenset()
+    read_whole: frozenset[Expr] = frozenset()
+    """What they read beyond the thread's own rows."""
+    writes: frozenset[Expr] = frozenset()
+    partial: tuple[Slot, ...] = ()
+
+    def __add__(self, other: "_Run") -> "_Run":
+        return _Run(
+            self.ops + other.ops,
+            other.rows,
+            self.reads | other.reads,
+            self.read_whole | other.read_whole,
+            self.writes | other.writes,
+            self.partial + other.partial,
+        )
+
+    def may_take(self, other: "_Run") -> bool:
+        if other.rows != self.rows or len(self.ops) >= MAX_REGION:
+            return False
+        both = self + other
+        return (
+            both.reads.isdisjoint(both.partial)
+            and both.writes.isdisjoint(both.read_whole)
+            and len(set(both.partial)) == len(both.partial)
+        )
+
+
 def divide(program: Program, layout: Layout, threads: int, without: Collection[str]) -> Program:
     divider = _Divider(layout, 1 if "threads" in without else threads, "tile" not in without)
     return replace(program.with_blocks(divider.block), prepare=divider.sequence(program.prepare))
@@ -94,13 +127,14 @@ class _Divider:
 
     def sequence(self, given: Ops) -> Ops:
         done: list[Op] = []
-        run: list[Op] = []
+        run = _Run()
         for op in given:
-            if run and not self._extends(run, op):
+            own = self._run_of(op)
+            if not run.may_take(own):
                 done += self._region(run)
-                run = []
-            if self._rows(op):
-                run.append(op)
+                run = _Run()
+            if own.rows:
+                run = run + own
             elif isinstance(op, ops.When) and self.layout.batch == 1:
                 done.append(replace(op, body=self.sequence(op.body)))
             elif isinstance(op, Loop) and op.batched and self._threads_for([op]) > 1:
@@ -109,6 +143,12 @@ class _Divider:
                 done.append(op)
         done += self._region(run)
         return tuple(spread(done, self.layout, self.threads, MIN_THREADED_WORK))
+
+    def _run_of(self, op: Op) -> _Run:
+        if not (rows := self._rows(op)):
+            return _Run()
+        written, whole = frozenset(op.writes) - {FAULT}, frozenset(self._read_whole(op))
+        return _Run((op,), rows, op.reads, whole, written, tuple(self._partial(op)))
 
     def _threads_for(self, run: list[Op]) -> int:
         enough = sum(work(op, self.layout) for op in run) >= MIN_THREADED_WORK
@@ -169,17 +209,8 @@ class _Divider:
         sided = (it for it in op.reads if isinstance(it, At))
         return {it.term for it in sided if not self.layout.is_local(op.owner, it.side)}
 
-    def _extends(self, run: list[Op], op: Op) -> bool:
-        if self._rows(op) != self._rows(run[0]) or len(run) >= MAX_REGION:
-            return False
-        both = [*run, op]
-        written = {target for it in both for target in it.writes} - {FAULT}
-        partial = [slot for it in both for slot in self._partial(it)]
-        unfinished = any(slot in it.reads for it in both for slot in partial)
-        crosses = any(written & self._read_whole(it) for it in both)
-        return not unfinished and not crosses and len(set(partial)) == len(partial)
-
-    def _region(self, run: list[Op]) -> list[Op]:
+    def _region(self, whole: _Run) -> list[Op]:
+        run = list(whole.ops)
         passes = Counter(
             op.owner
             for op in run
@@ -190,10 +221,7 @@ class _Divider:
             # A few rows of weights are then still in cache when the second pass needs them.
             revisited = sum(self.layout.size(name) for name, count in passes.items() if count > 1)
             tiles = revisited * self.layout.network.dtype.itemsize // ROW_TILE_BYTES
-            rows = (self._rows(run[0]) or 0) if run else 0
-            tiles = max(min(tiles, rows // 4) // threads, 1)
+            tiles = max(min(tiles, whole.rows // 4) // threads, 1)
         if threads == 1 and tiles <= 2:
             return run
-        return [
-            ByRows(tuple(run), threads, tiles, tuple(s for op in run for s in self._partial(op)))
-        ]
+        return [ByRows(whole.ops, threads, tiles, whole.partial)]
