@@ -24,6 +24,8 @@ def load(
 
     `set` changes parameters. `data` replaces data sets by name, each with a path, an array, a
     mapping of arrays or a data frame.
+
+        network = netsim.load("oja", set={"alpha": 0.5})
     """
     return runs.loaded(source, set or {}, data or {})
 
@@ -44,6 +46,8 @@ def run(
 
     With `out`, a new or empty folder, recordings stream to the disk and `netsim.resume` can go on
     after any interruption. The result is saved there, with its figures unless `figures` is false.
+
+        result = netsim.run("oja", seed=1, out="runs/oja")
     """
     network = network if isinstance(network, Network) else load(network)
     runner = runs.new_runner(network, seed, engine, threads, out)
@@ -61,6 +65,8 @@ def resume(
 
     `data` says where data sets have moved to, and gives again those that came from Python.
     The threads and `figures` default to the run's own; other threads may round differently.
+
+        result = netsim.resume("runs/oja")
     """
     from netsim.simulation.checkpoints.resumption import resumed
 
@@ -88,13 +94,13 @@ def apply(
     new `protocol` (a file or a mapping), or the named `stages`, or else the run's own test stage.
     `record` adds variables to each stage's `final`. Nothing is learned unless `learn` is true or
     a stage of the new protocol says so. `seed` draws the noise and the order of the samples.
+
+        result = netsim.apply("runs/oja", stages="train", seed=2)
     """
     from netsim.simulation.trained.application import applied
 
-    with applied(trained, data or {}, protocol, stages, record, set or {}, learn) as (
-        network,
-        origin,
-    ):
+    application = applied(trained, data or {}, protocol, stages, record, set or {}, learn)
+    with application as (network, origin):
         runner = runs.new_runner(network, seed, engine, threads, out, origin)
     return runs.complete_in(out, runner, _illustrating, progress, figures)
 

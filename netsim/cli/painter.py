@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 # A larger figure is not worth copying, and its own drawing outlasts loading matplotlib.
 MAX_SENT_VALUES = 5_000_000
+_SETTINGS = {"OPENBLAS_NUM_THREADS": "1", "PYDANTIC_DISABLE_PLUGINS": "__all__"}
 
 
 def hide_array_libraries() -> None:
@@ -34,7 +35,7 @@ class Painter:
         self._process = subprocess.Popen(
             # The same modules as here, and no others from the working folder.
             [sys.executable, "-P", "-m", __name__],
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
+            env=os.environ | _SETTINGS | {"PYTHONPATH": os.pathsep.join(sys.path)},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -55,6 +56,7 @@ class Painter:
                     pipe.send_figure(requests, name, data)
                 for name in small:
                     self._drawings[name] = pipe.receive_drawing(replies)
+            self._process.kill()
 
         if self._courier.ident is None:
             self._courier = threading.Thread(target=exchange, daemon=True)
@@ -86,6 +88,7 @@ def _size(data: "FigureData") -> int:
 if __name__ == "__main__":
     gc.disable()
     hide_array_libraries()
+    sys.modules["mpl_toolkits.mplot3d"] = None  # type: ignore[assignment]  # No figure is 3D.
     from netsim.figures.pipe import serve
 
     serve(sys.stdin.buffer, sys.stdout.buffer)

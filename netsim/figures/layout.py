@@ -115,7 +115,8 @@ def _labelled_box(axis: Any, renderer: Any) -> Bbox:
     axis.label.set_visible(True)
     outwards = np.array([0, -1] if axis is axes.xaxis else [-1, 0])
     reach = (box.p0 - axes.bbox.p0) @ outwards / figure.dpi + LABEL_GAP / 72
-    shift = ScaledTranslation(*reach * outwards, figure.dpi_scale_trans)
+    across, up = reach * outwards
+    shift = ScaledTranslation(across, up, figure.dpi_scale_trans)
     axis.set_label_coords(*0.5 + 0.5 * outwards, transform=axes.transAxes + shift)
     lines = len(axis.get_label_text().splitlines())
     return Bbox([box.p0 + outwards * lines * (LINE + LABEL_GAP / 2) * figure.dpi / 72, box.p1])

@@ -90,7 +90,7 @@ def _answer(replies: IO[bytes], header: dict[str, Any], parts: list[bytes]) -> N
 
 def _warm_up() -> None:
     """Loads the libraries and the fonts while the asker is still busy with its run."""
-    line = xr.DataArray([0.0, 1.0], dims="trial")
+    line = xr.DataArray([0, 1], dims="trial")
     rendered("", FigureData(FigureSpec(curve="a", title="a"), {"0/curve/": line}), [], dpi=10)
     gc.freeze()
     gc.enable()

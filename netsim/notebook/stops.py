@@ -49,11 +49,12 @@ def stops_around(variants: Variants, name: str) -> list[Stop]:
     if _is_count(variants, name):
         top = max(value, 1) * COUNT_REACH
         values = [*range(1, SMALL_COUNT + 1), *_round_values(1, top)]
-        values = [it for it in values if _is_whole(it) and value / REACH <= it <= top]
+        values = [stop for stop in values if _is_whole(stop) and value / REACH <= stop <= top]
     elif present.dim is brian.seconds() and value >= 0 and _is_whole(value / dt):
         # It may be a duration, which must be whole steps.
         values = _round_values(max(value / REACH, dt), (value or 10 * dt) * REACH)
-        values = [it for it in values if _is_whole(it / dt)] + [dt * n for n in (1, 2) if not value]
+        values = [stop for stop in values if _is_whole(stop / dt)]
+        values += [] if value else [dt, 2 * dt]
         values = values if len(values) > 2 else [value * n for n in range(1, REACH + 1)]
     elif value > 0:
         values = _round_values(value / REACH, value * REACH)
@@ -68,18 +69,18 @@ def stops_at(variants: Variants, name: str, listed: Iterable[float | str]) -> li
     parameters, place = variants.first.loaded.parameters, Place(name)
     if isinstance(listed, str) or not isinstance(listed, Iterable):
         raise SpecError(place, "a slider needs a list of values", "Write [1, 2, 4], or None.")
-    found = [read_quantity(it, parameters, place) for it in listed]
-    for it in found:
-        require_same_units({name: parameters[name]}, {name: it}, place)
-    return _stops([it.value for it in found], parameters[name])
+    found = [read_quantity(text, parameters, place) for text in listed]
+    for given in found:
+        require_same_units({name: parameters[name]}, {name: given}, place)
+    return _stops([given.value for given in found], parameters[name])
 
 
 def _stops(values: list[float], present: Quantity) -> list[Stop]:
     """Values that read alike are one stop."""
-    exact = [*(float(f"{it:.12g}") for it in values), present.value]
-    by_label = {quantity(it, present.dim): it for it in exact}
-    stops = [Stop(it, label, _setting(it, present.dim)) for label, it in by_label.items()]
-    return sorted(stops, key=lambda it: it.value)
+    exact = [*(float(f"{value:.12g}") for value in values), present.value]
+    by_label = {quantity(value, present.dim): value for value in exact}
+    stops = [Stop(value, label, _setting(value, present.dim)) for label, value in by_label.items()]
+    return sorted(stops, key=lambda stop: stop.value)
 
 
 def _setting(value: float, dim: brian.Dimension) -> float | str:
@@ -108,7 +109,7 @@ def _written_unit(variants: Variants, name: str) -> float:
 def _round_values(low: float, high: float) -> list[float]:
     powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
     values = (float(f"{number}e{power}") for power in powers for number in _ROUND_NUMBERS)
-    return [it for it in values if low * 0.999 <= it <= high * 1.001]
+    return [value for value in values if low * 0.999 <= value <= high * 1.001]
 
 
 def _is_whole(value: float) -> bool:

@@ -30,7 +30,10 @@ _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 def write_report(
     result: Result, path: str | Path, network: Network | None = None, figures: Sequence[Path] = ()
 ) -> Path:
-    """Write the report into a new file. The arguments after `path` are as for `report_html`."""
+    """Write the report into a new file. The arguments after `path` are as for `report_html`.
+
+    write_report(netsim.run("oja"), "oja.html")
+    """
     page = report_html(result, network, figures)
     with new_file(Path(path)) as scratch:
         scratch.write_text(page, encoding="utf-8", errors="replace")
@@ -47,9 +50,9 @@ def report_html(
     paths = PrivatePaths(result.spec)
     network = _shareable(result, network, paths)
     written = dict(_sections(result, Explanation(network), figures, paths))
-    links = "".join(f'<a href="#{it.lower()}">{it}</a>' for it in written)
+    links = "".join(f'<a href="#{name.lower()}">{name}</a>' for name in written)
     script, style = (
-        files(__package__).joinpath(it).read_text("utf-8") for it in ("report.js", "report.css")
+        files(__package__).joinpath(name).read_text("utf-8") for name in ("report.js", "report.css")
     )
     # The browser itself then refuses any other script, and any request.
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
@@ -64,7 +67,7 @@ def report_html(
             f"<style>{style}</style></head><body><nav>{links}</nav><main>",
             f"<header>{to_html([*sections.introduction(network), Paragraph(run)])}</header>",
             _notes(result, paths),
-            *(f'<section id="{name.lower()}">{it}</section>' for name, it in written.items()),
+            *(f'<section id="{name.lower()}">{body}</section>' for name, body in written.items()),
             f"</main><script>{script}</script></body></html>\n",
         ]
     )
@@ -99,7 +102,7 @@ def _sections(
     yield "Protocol", _joined(protocol_section(explanation.flow))
     audit = audit_of(network, result)
     yield "Audit", _joined([Heading(2, "Could a brain do this?"), *audit.blocks()])
-    versions = ", ".join(f"{name} {it}" for name, it in result.versions.items())
+    versions = ", ".join(f"{name} {version}" for name, version in result.versions.items())
     if len(result.spec) > MAX_SPEC_CHARACTERS:
         spec = element("p", "It is too long to show. See spec.yaml in the run's folder.")
     else:
@@ -131,8 +134,8 @@ def _note_blocks(result: Result, paths: PrivatePaths) -> Iterator[Block]:
 def _measure_table(result: Result, paths: PrivatePaths) -> Iterator[Block]:
     rows = [
         [f"{stage}.{name}", describe(array), paths.note(str(array.attrs.get("about", "")))]
-        for stage, it in result.stages.items()
-        for name, array in it.measures.items()
+        for stage in result
+        for name, array in result[stage].measures.items()
     ]
     columns = 3 if any(row[2] for row in rows) else 2
     if rows:
@@ -141,7 +144,7 @@ def _measure_table(result: Result, paths: PrivatePaths) -> Iterator[Block]:
 
 def _figures(result: Result, saved: Sequence[Path]) -> Iterator[str]:
     with tempfile.TemporaryDirectory() as scratch:
-        ready = {it.name: it for it in saved or save_figures(result, scratch)}
+        ready = {path.name: path for path in saved or save_figures(result, scratch)}
         for stem, name in zip(file_names(result.figure_data), result.figure_data, strict=True):
             png = ready[f"{stem}.png"].read_bytes()
             # A PNG's width stands at bytes 16 to 19. Shown smaller, it is sharp on fine screens.

@@ -27,19 +27,19 @@ def slider(result: Result, explanation: Explanation, kind: Kind) -> str:
     film, heading = read_film(result.extras, kind), element("h2", _HEADINGS[kind])
     # A run that stopped early never reached its later moments.
     reached = np.isfinite(film.frames).any(axis=1)
-    moments = [it for it, seen in zip(film.reel.moments, reached, strict=True) if seen]
+    moments = [moment for moment, seen in zip(film.reel.moments, reached, strict=True) if seen]
     if not moments:
         return heading + element("p", _NOTHING[kind])
     tracks = _distinct([(track, frames[reached]) for track, frames in film])
     if kind == "trial":
         levels = explanation.circuit.levels
-        tracks.sort(key=lambda it: levels.get(it[0].name.partition(".")[0], 0))
-    is_timed = len({it.trials for it in moments}) == 1 and len(moments) > 1
+        tracks.sort(key=lambda pair: levels.get(pair[0].name.partition(".")[0], 0))
+    is_timed = len({moment.trials for moment in moments}) == 1 and len(moments) > 1
     data = {
-        "captions": [_caption(it, kind, is_timed) for it in moments],
+        "captions": [_caption(moment, kind, is_timed) for moment in moments],
         "axis": "moments of learning" if kind == "learning" else "samples",
-        "places": [it.time for it in moments] if kind == "trial" and is_timed else None,
-        "tracks": [_encoded(*it, rescaled=kind == "learning") for it in tracks],
+        "places": [moment.time for moment in moments] if kind == "trial" and is_timed else None,
+        "tracks": [_encoded(*pair, rescaled=kind == "learning") for pair in tracks],
     }
     last = len(moments) - 1
     return (
@@ -77,7 +77,7 @@ def _distinct(tracks: list[tuple[Track, np.ndarray]]) -> list[tuple[Track, np.nd
         if first := kept.get(key := (owner, frames.tobytes())):
             track = first[0].model_copy(update={"name": f"{first[0].name}, {own}"})
         kept[key] = track, frames
-    return [it for it in kept.values() if math.prod(it[0].shape)]
+    return [(track, frames) for track, frames in kept.values() if math.prod(track.shape)]
 
 
 def _encoded(track: Track, frames: np.ndarray, rescaled: bool) -> dict[str, Any]:
@@ -88,7 +88,8 @@ def _encoded(track: Track, frames: np.ndarray, rescaled: bool) -> dict[str, Any]
     is_plot = track.shape[:2] == (1, 1)
     # A single value is drawn as a curve, which needs one scale.
     axis = 1 if rescaled and values.shape[1] > 1 else None
-    low, high = (np.nan_to_num(it.reduce(values, axis, keepdims=True)) for it in (np.fmin, np.fmax))
+    low = np.nan_to_num(np.fmin.reduce(values, axis, keepdims=True))
+    high = np.nan_to_num(np.fmax.reduce(values, axis, keepdims=True))
     if is_signed and not is_plot:
         high = np.maximum(high, -low)
         low = -high

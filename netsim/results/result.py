@@ -11,7 +11,6 @@ from netsim import views
 from netsim.errors import suggest
 from netsim.language.spec.outputs import FigureSpec
 from netsim.results.deferred import Array, Dataset
-from netsim.results.private_paths import PrivatePaths
 from netsim.results.summary import summarise
 from netsim.results.variables import UnknownNameError, Variables
 
@@ -102,8 +101,14 @@ class Result:
 
     def __repr__(self) -> str:
         """A notebook keeps this beside the HTML, so it names no folder either."""
+        title, *notes = self._without_folders(self.title, *self.notes)
+        return self._summary(title, notes)
+
+    def _without_folders(self, *texts: str) -> list[str]:
+        from netsim.results.private_paths import PrivatePaths
+
         paths = PrivatePaths(self.spec)
-        return self._summary(paths.note(self.title), [paths.note(note) for note in self.notes])
+        return [paths.note(text) for text in texts]
 
     def _summary(self, title: str, notes: list[str]) -> str:
         heading = f"{title or 'Result'} ({self.status}; seed {self.seed}, {self.engine} engine)"
@@ -111,13 +116,16 @@ class Result:
         return summarise(heading, measures, notes)
 
     def _repr_html_(self) -> str:
-        return views.as_html(
-            "result", replace(self, title=PrivatePaths(self.spec).note(self.title))
-        )
+        (title,) = self._without_folders(self.title)
+        return views.as_html("result", replace(self, title=title))
 
 
 def open_result(folder: str | Path) -> Result:
-    """Open a saved result. Its arrays are read from the disk when they are used."""
+    """Open a saved result. Its arrays are read from the disk when they are used.
+
+    with netsim.open_result("runs/oja") as result:
+        print(result["train"].measures["cosine"])
+    """
     from netsim.results.reader import read
 
     return read(Path(folder))

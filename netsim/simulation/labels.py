@@ -98,7 +98,8 @@ def final_state(instance: Instance, observer: Observer) -> Variables:
 def spec_text(runner: Runner) -> str:
     made_with = {"engine": runner.engine, "threads": str(runner.tuning.threads), **versions()}
     given = runner.network.given_data.items()
-    if names := [name for name, it in given if not isinstance(it, str | os.PathLike | None)]:
+    names = [name for name, source in given if not isinstance(source, str | os.PathLike | None)]
+    if names:
         made_with[FROM_PYTHON] = " ".join(names)
     return resolved_text(runner.network, runner.seed, made_with)
 
@@ -138,7 +139,7 @@ def failed_result(runner: Runner, error: DivergedError, spec: str | None = None)
     with np.errstate(all="ignore"):
         result, outline = build_result(runner, spec), outline_of(runner.network)
     result.status, result.notes = "failed", [f"{error.cause}. {error.way_out}", *result.notes]
-    stages = {name: replace(it, measures={}) for name, it in outline.stages.items()}
+    stages = {name: replace(stage, measures={}) for name, stage in outline.stages.items()}
     outline = replace(outline, stages=stages, figures={}, learned=())
     take = data_taker(runner.network, runner.samples)
     measure(result, outline, take, Unsaved(sweep_positions=_sweep_positions(runner)))
@@ -206,7 +207,8 @@ def _stage_result(runner: Runner, name: str, plan: StagePlan) -> StageResult:
         )
 
     def recorded(kind: str) -> Variables:
-        return Variables({str(it.variable): array(it) for it in stage.probes if it.kind == kind})
+        probes = (probe for probe in stage.probes if probe.kind == kind)
+        return Variables({str(probe.variable): array(probe) for probe in probes})
 
     order = None
     if stage.data:
@@ -229,9 +231,9 @@ def _spikes(runner: Runner, name: str, group: str, first_step: int) -> Dataset:
     repeat, variant, trial, step, neuron = (np.s_[..., n] for n in range(rows.shape[1]))
     seconds = {"units": "second"}
     columns = {
-        "trial": _column(rows, lambda it: it[trial]),
-        "neuron": _column(rows, lambda it: it[neuron]),
-        "time": _column(rows, lambda it: it[step] * dt, seconds),
+        "trial": _column(rows, lambda part: part[trial]),
+        "neuron": _column(rows, lambda part: part[neuron]),
+        "time": _column(rows, lambda part: part[step] * dt, seconds),
     }
     if not plan.variants[0].reset and max(reach[:3]) > 1:
         began = np.zeros(reach[:2], np.int64)
@@ -240,16 +242,16 @@ def _spikes(runner: Runner, name: str, group: str, first_step: int) -> Dataset:
                 began[visit.repeat, visit.variant] = first - first_step
         lengths = np.array([stage.duration for stage in plan.variants])
 
-        def time_in_trial(it: np.ndarray) -> np.ndarray:
-            shift = began[it[repeat], it[variant]] + it[trial] * lengths[it[variant]]
-            return (it[step] - shift) * dt
+        def time_in_trial(part: np.ndarray) -> np.ndarray:
+            shift = began[part[repeat], part[variant]] + part[trial] * lengths[part[variant]]
+            return (part[step] - shift) * dt
 
         columns["trial_time"] = _column(rows, time_in_trial, seconds)
     if plan.repeats is not None:
-        columns["repeat"] = _column(rows, lambda it: it[repeat])
+        columns["repeat"] = _column(rows, lambda part: part[repeat])
     if plan.sweep:
         _, values, attrs = _outer_axes(runner, plan)[0][plan.sweep.parameter]
-        columns[plan.sweep.parameter] = _column(rows, lambda it: values[it[variant]], attrs)
+        columns[plan.sweep.parameter] = _column(rows, lambda part: values[part[variant]], attrs)
     counts = {"neurons": runner.instance.size(group), "trials": reach.trials}
     span = {"start": first_step * dt, "stop": (first_step + reach.steps) * dt}
     return xr.Dataset(columns, attrs=counts | span)

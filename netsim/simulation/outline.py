@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from netsim.data import Samples
-from netsim.language.equations.brian import unit_name
+from netsim.language.equations.brian import seconds, unit_name
+from netsim.language.equations.quantities import Quantity
 from netsim.language.spec.base import Places
 from netsim.language.spec.schema import StageSpec
 from netsim.model.declarations import stage_specs
@@ -21,7 +22,8 @@ ENDLESS_SAMPLES = 5000
 def outline_of(network: Network) -> Outline:
     loaded = network.loaded
     stages = {
-        keys[-1]: _stage(network, network.plans[keys[-1]], it) for keys, it in stage_specs(loaded)
+        keys[-1]: _stage(network, network.plans[keys[-1]], spec)
+        for keys, spec in stage_specs(loaded)
     }
     # Measures look a stage up directly under `protocol`, also one that is inside a loop.
     aliases = {
@@ -32,29 +34,31 @@ def outline_of(network: Network) -> Outline:
     values = {str(item): network.definitions.values[item.var] for item in network.variables()}
     fixed = {name: value for name, value in values.items() if is_fixed(value)}
     closing = list(network.plans.values())[-1].variants[-1].parameters
+    quantities = {"dt": Quantity(network.dt.value, seconds()), **loaded.parameters}
     return Outline(
         stages=stages,
         variables=values.keys(),
         figures=loaded.spec.figures,
-        parameters={"dt": network.dt.value, **{n: it.value for n, it in loaded.parameters.items()}},
-        parameter_units={
-            "dt": "second",
-            **{n: unit_name(it.dim) for n, it in loaded.parameters.items()},
-        },
-        data={
-            f"{name}.{part}".rstrip("."): {
-                key: FieldOutline(it.shape, it.labels or (), it.rate, it.frames is not None)
-                for key, it in dataset.fields.items()
-            }
-            for name, dataset in network.datasets.items()
-            for part in dataset.parts
-        },
+        parameters={name: quantity.value for name, quantity in quantities.items()},
+        parameter_units={name: unit_name(quantity.dim) for name, quantity in quantities.items()},
+        data=_data(network),
         learned=[str(item) for item in network.variables() if item.role == "learned"],
         transient=values.keys() - fixed.keys(),
         lasting={name for name, value in fixed.items() if rebind(value, closing) is value},
         is_single_precision=network.dtype == np.float32,
         places=Places(aliases | dict(loaded.places.known)),
     )
+
+
+def _data(network: Network) -> dict[str, dict[str, FieldOutline]]:
+    return {
+        f"{name}.{part}".rstrip("."): {
+            key: FieldOutline(field.shape, field.labels or (), field.rate, field.frames is not None)
+            for key, field in dataset.fields.items()
+        }
+        for name, dataset in network.datasets.items()
+        for part in dataset.parts
+    }
 
 
 def _stage(network: Network, plan: StagePlan, spec: StageSpec) -> StageOutline:
