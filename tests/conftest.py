@@ -19,3 +19,10 @@ settings.load_profile("seeded")
 @pytest.fixture(params=["compiled", "brian2"])
 def engine(request):
     return request.param
+
+
+@pytest.fixture(autouse=True)
+def products_in_short_runs(request, monkeypatch):
+    """These folders' runs are too short to be worth BLAS, and are there to test it."""
+    if request.path.parent.name in ("engines", "language", "oracle"):
+        monkeypatch.setattr("netsim.engines.compiled.schedule.pipeline.MIN_TERMS_FOR_BLAS", 0)
