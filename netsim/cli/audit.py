@@ -3,8 +3,8 @@
 import argparse
 import json
 
-from netsim.cli.explain import SUBJECT, add_changes, show, subject_named
-from netsim.cli.options import Commands
+from netsim.cli.explain import SUBJECT, show, subject_named
+from netsim.cli.options import Commands, add_changes
 
 
 def add_to(commands: Commands) -> None:
@@ -20,6 +20,7 @@ def audit(options: argparse.Namespace) -> None:
 
     audits = [plausibility.audit(subject_named(name, options)) for name in options.networks]
     if options.json:
-        show(json.dumps([record for it in audits for record in it.records()], indent=2) + "\n")
+        records = [record for audit in audits for record in audit.records()]
+        show(json.dumps(records, indent=2) + "\n")
     else:
         show(plausibility.comparison(audits) if len(audits) > 1 else str(audits[0]))

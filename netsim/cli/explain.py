@@ -4,9 +4,9 @@ import argparse
 import io
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from netsim.cli.options import Commands, assignment
+from netsim.cli.options import Commands, add_changes
 from netsim.errors import Place, SpecError
 
 if TYPE_CHECKING:
@@ -24,12 +24,6 @@ def add_to(commands: Commands) -> None:
     )
     parser.add_argument("--out", type=Path, metavar="FILE", help="its ending chooses the format")
     parser.set_defaults(action=explain)
-
-
-def add_changes(parser: argparse.ArgumentParser) -> None:
-    many: dict[str, Any] = {"action": "append", "default": [], "type": assignment}
-    parser.add_argument("--set", metavar="NAME=VALUE", help="change a parameter", **many)
-    parser.add_argument("--data", metavar="NAME=PATH", help="use your own data", **many)
 
 
 def subject_named(name: str, options: argparse.Namespace) -> "Subject":

@@ -32,9 +32,13 @@ def add_network_options(parser: argparse.ArgumentParser) -> None:
     add_change_options(parser)
 
 
-def add_change_options(parser: argparse.ArgumentParser) -> None:
+def add_changes(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--set", metavar="NAME=VALUE", help="change a parameter", **ASSIGNMENTS)
     parser.add_argument("--data", metavar="NAME=PATH", help="use your own data", **ASSIGNMENTS)
+
+
+def add_change_options(parser: argparse.ArgumentParser) -> None:
+    add_changes(parser)
     parser.add_argument("--seed", type=int, metavar="N", help="default: the spec's, or 0")
 
 

@@ -43,7 +43,7 @@ class Circuit:
     def bundled(self) -> "Circuit":
         """For drawing: many parallel arrows of one kind become one, and upward ones come first."""
         bundles: dict[Arrow, list[Arrow]] = defaultdict(list)
-        for arrow in sorted(self.arrows, key=lambda it: it.direction == "feedback"):
+        for arrow in sorted(self.arrows, key=lambda arrow: arrow.direction == "feedback"):
             bundles[replace(arrow, synapses="")].append(arrow)
         arrows = []
         for first, *rest in bundles.values():
@@ -81,24 +81,24 @@ def circuit_of(flow: Flow) -> Circuit:
     for (name, side), (sender, receiver) in ends.items():
         rise = levels[receiver] - levels[sender]
         direction: Direction = "feedforward" if rise > 0 else "feedback" if rise else "recurrent"
-        own = [it for it in channels[name] if it.side == side]
+        own = [channel for channel in channels[name] if channel.side == side]
         plastic = any(map(flow.is_plastic, own)) if own else name in learning
-        transposed = side == "pre" and any(flow.tied_weights(it) for it in own)
+        transposed = side == "pre" and any(flow.tied_weights(channel) for channel in own)
         arrows.append(Arrow(name, sender, receiver, direction, plastic, transposed))
     return Circuit(dict(network.groups), levels, _inputs(flow), arrows)
 
 
 def _sides(channels: list[Channel]) -> list[Side]:
-    return sorted({it.side for it in channels}) or ["post"]
+    return sorted({channel.side for channel in channels}) or ["post"]
 
 
 def _inputs(flow: Flow) -> dict[str, list[str]]:
     found: dict[str, dict[str, None]] = {}
-    main = max(flow.stages, key=lambda it: it.trials * max(it.duration, 1))
+    main = max(flow.stages, key=lambda stage: stage.trials * max(stage.duration, 1))
     for stage in flow.stages:
         for slot, value in presented(stage).items():
             # Silencing a group for one experiment does not make it an input.
-            if (fields := [it.name for it in value.find(Name)]) or stage is main:
+            if (fields := [field.name for field in value.find(Name)]) or stage is main:
                 found.setdefault(slot.owner, {}).update(dict.fromkeys(fields))
     return {name: list(fields) for name, fields in found.items()}
 

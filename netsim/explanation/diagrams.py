@@ -18,7 +18,7 @@ _LEGEND_WIDTH, _LEGEND_ROW = 130, 22
 
 def _key(circuit: Circuit) -> list[Arrow]:
     """A sample of each kind of arrow that the circuit has."""
-    kinds = {(it.direction, it.plastic) for it in circuit.arrows}
+    kinds = {(arrow.direction, arrow.plastic) for arrow in circuit.arrows}
     ordered = sorted(kinds, key=lambda kind: (list(COLOURS).index(kind[0]), not kind[1]))
     return [Arrow("", "", "", direction, plastic, False) for direction, plastic in ordered]
 
@@ -29,7 +29,7 @@ def _kind(arrow: Arrow) -> str:
 
 def svg(circuit: Circuit, title: str) -> str:
     layout, key = lay_out(circuit), _key(circuit)
-    notes = ["ᵀ the same weights, backwards"] * any(it.transposed for it in circuit.arrows)
+    notes = ["ᵀ the same weights, backwards"] * any(arrow.transposed for arrow in circuit.arrows)
     width = layout.width + (_LEGEND_WIDTH + 90) * bool(key)
     height = max(layout.height, _LEGEND_ROW * (len(key) + len(notes) + 1))
     heads = (
@@ -45,7 +45,7 @@ def svg(circuit: Circuit, title: str) -> str:
         f"<title>{_text(title)}</title><defs>{''.join(heads)}</defs>",
         '<rect width="100%" height="100%" fill="#fff"/>',
         *map(_svg_box, layout.boxes),
-        *(_svg_line(it.arrow, _path(it)) for it in layout.routes),
+        *(_svg_line(route.arrow, _path(route)) for route in layout.routes),
         *map(_svg_label, layout.routes),
     ]
     left = layout.width + 24
@@ -110,7 +110,7 @@ def _svg_box(box: Box) -> str:
 
 def tikz(circuit: Circuit) -> str:
     layout = lay_out(circuit)
-    lines = [rf"\definecolor{{{name}}}{{HTML}}{{{it[1:]}}}" for name, it in COLOURS.items()]
+    lines = [rf"\definecolor{{{name}}}{{HTML}}{{{colour[1:]}}}" for name, colour in COLOURS.items()]
     lines += [
         r"\begin{center}\fit{%",
         r"\begin{tikzpicture}[x=0.8pt, y=-0.8pt, >=stealth, font=\footnotesize]",
@@ -145,11 +145,15 @@ def tikz(circuit: Circuit) -> str:
 def text(circuit: Circuit) -> str:
     """The highest level first. Under each group stand the arrows that join it to those below."""
     lines, levels = [], circuit.levels
-    width = max((len(it.label) for it in circuit.arrows), default=0)
+
+    def upper_end(arrow: Arrow) -> str:
+        return max(arrow.sender, arrow.receiver, key=levels.__getitem__)
+
+    width = max((len(arrow.label) for arrow in circuit.arrows), default=0)
     for name in sorted(circuit.groups, key=lambda name: -levels[name]):
         lines.append(f"[ {name} ]  {'; '.join(details(circuit, name))}")
-        own = [it for it in circuit.arrows if max(it.sender, it.receiver, key=levels.get) == name]  # type: ignore[arg-type]
-        for arrow in sorted(own, key=lambda it: it.direction, reverse=True):
+        own = [arrow for arrow in circuit.arrows if upper_end(arrow) == name]
+        for arrow in sorted(own, key=lambda arrow: arrow.direction, reverse=True):
             sign, other = {
                 "recurrent": ("↻", "onto itself"),
                 "feedforward": ("↑", f"from {arrow.sender}"),
@@ -164,10 +168,10 @@ def mermaid(circuit: Circuit) -> str:
     ids = {name: f"g{number}" for number, name in enumerate(circuit.groups)}
     lines = ["flowchart BT"]
     lines += [f'  {ids[name]}["{name}<br>{details(circuit, name)[0]}"]' for name in ids]
-    for it in circuit.arrows:
-        line = "-.->" if it.direction == "feedback" else "==>" if it.plastic else "-->"
-        label = it.label + ", plastic" * it.plastic
-        lines.append(f'  {ids[it.sender]} {line}|"{label}"| {ids[it.receiver]}')
+    for arrow in circuit.arrows:
+        line = "-.->" if arrow.direction == "feedback" else "==>" if arrow.plastic else "-->"
+        label = arrow.label + ", plastic" * arrow.plastic
+        lines.append(f'  {ids[arrow.sender]} {line}|"{label}"| {ids[arrow.receiver]}')
     return "\n".join(lines)
 
 
@@ -175,11 +179,11 @@ def dot(circuit: Circuit) -> str:
     lines = ["digraph network {", "  rankdir=BT;", "  node [shape=box, style=rounded];"]
     for name in circuit.groups:
         lines.append(f'  "{name}" [label="{name}\\n{details(circuit, name)[0]}"];')
-    for it in circuit.arrows:
-        style = ", style=dashed, constraint=false" * (it.direction == "feedback")
+    for arrow in circuit.arrows:
+        style = ", style=dashed, constraint=false" * (arrow.direction == "feedback")
         lines.append(
-            f'  "{it.sender}" -> "{it.receiver}" [label="{it.label}", '
-            f'color="{COLOURS[it.direction]}", penwidth={3 if it.plastic else 1}{style}];'
+            f'  "{arrow.sender}" -> "{arrow.receiver}" [label="{arrow.label}", '
+            f'color="{COLOURS[arrow.direction]}", penwidth={3 if arrow.plastic else 1}{style}];'
         )
     return "\n".join([*lines, "}\n"])
 
@@ -188,10 +192,10 @@ def graphml(circuit: Circuit) -> str:
     import networkx as nx
 
     graph: nx.MultiDiGraph[str] = nx.MultiDiGraph()
-    for name, it in circuit.groups.items():
-        shape = " ".join(map(str, it.shape))
+    for name, group in circuit.groups.items():
+        shape = " ".join(map(str, group.shape))
         graph.add_node(
-            name, size=it.size, shape=shape, spikes=it.spikes, level=circuit.levels[name]
+            name, size=group.size, shape=shape, spikes=group.spikes, level=circuit.levels[name]
         )
     for number, arrow in enumerate(circuit.arrows):
         facts = {

@@ -72,16 +72,17 @@ def _text(block: Block) -> str:
         case Paragraph(text):
             return _wrapped(text, "  ", "  ")
         case Bullets(items):
-            return "\n".join(_wrapped(it, "  - ", "    ") for it in items)
+            return "\n".join(_wrapped(item, "  - ", "    ") for item in items)
         case Table(header, rows):
             return _text_table([[clean(cell) for cell in row] for row in (header, *rows)])
         case Formulas(lines):
-            texts = ["".join(typeset(it, Notation())) for it in lines]
-            width = max((len(it) for it in texts if len(it) < 60), default=0)
+            texts = ["".join(typeset(line, Notation())) for line in lines]
+            width = max((len(text) for text in texts if len(text) < 60), default=0)
             noted = (
-                f"    {text:<{width}}   {it.note}" for text, it in zip(texts, lines, strict=True)
+                f"    {text:<{width}}   {line.note}"
+                for text, line in zip(texts, lines, strict=True)
             )
-            return "\n".join(it.rstrip() for it in noted)
+            return "\n".join(text.rstrip() for text in noted)
         case Diagram(circuit):
             return textwrap.indent(diagrams.text(circuit), "  ")
 
@@ -110,9 +111,9 @@ def _markdown(block: Block) -> str:
         case Paragraph(text):
             return safe(text)
         case Bullets(items):
-            return "\n".join(f"- {safe(it)}" for it in items)
+            return "\n".join(f"- {safe(item)}" for item in items)
         case Table(header, rows):
-            cells = [map(safe, header), ["---"] * len(header), *(map(safe, it) for it in rows)]
+            cells = [map(safe, header), ["---"] * len(header), *(map(safe, row) for row in rows)]
             return "\n".join(f"| {' | '.join(row)} |" for row in cells)
         case Formulas(lines):
             return f"$$\n\\begin{{aligned}}\n{_aligned(lines)}\n\\end{{aligned}}\n$$"
@@ -122,7 +123,8 @@ def _markdown(block: Block) -> str:
 
 def _aligned(lines: Sequence[Formula]) -> str:
     rows = (
-        " &".join(typeset(it, Latex())) + rf" && \text{{{escape_latex(it.note)}}}" for it in lines
+        " &".join(typeset(line, Latex())) + rf" && \text{{{escape_latex(line.note)}}}"
+        for line in lines
     )
     return " \\\\\n".join(rows)
 
@@ -154,7 +156,7 @@ def _latex(block: Block) -> str:
         case Paragraph(text):
             return safe(text)
         case Bullets(items):
-            lines = (rf"\item {safe(it)}" for it in items)
+            lines = (rf"\item {safe(item)}" for item in items)
             return "\n".join([r"\begin{itemize}", *lines, r"\end{itemize}"])
         case Table(header, rows):
             first, *rest = (" & ".join(map(safe, row)) + r" \\" for row in (header, *rows))
@@ -183,13 +185,13 @@ def _html(block: Block) -> str:
         case Paragraph(text):
             return element("p", text)
         case Bullets(items):
-            return f"<ul>{''.join(element('li', it) for it in items)}</ul>"
+            return f"<ul>{''.join(element('li', item) for item in items)}</ul>"
         case Table(header, rows):
-            cells = [[element("th", it) for it in header]]
-            cells += [[element("td", it) for it in row] for row in rows]
+            cells = [[element("th", cell) for cell in header]]
+            cells += [[element("td", cell) for cell in row] for row in rows]
             return _html_table("plain", cells)
         case Formulas(lines):
-            return _html_table("formulas", [_html_formula(it) for it in lines])
+            return _html_table("formulas", [_html_formula(line) for line in lines])
         case Diagram(circuit, title):
             return f'<div class="diagram">{diagrams.svg(circuit, title)}</div>'
 
@@ -198,7 +200,7 @@ def _html_formula(formula: Formula) -> list[str]:
     left, right = typeset(formula, MathML())
     # A sign that opens a formula would be spaced as a prefix, but for an empty operand before it.
     right = right.replace("<mrow>", "<mrow><mi></mi>", 1) if formula.left else right
-    sides = (f'<td><math displaystyle="true">{it}</math></td>' for it in (left, right))
+    sides = (f'<td><math displaystyle="true">{side}</math></td>' for side in (left, right))
     return [*sides, element("td", formula.note)]
 
 

@@ -79,6 +79,10 @@ class Explanation:
 
 
 def explain(subject: Subject) -> Explanation:
-    """Explain a network, a spec, a shipped network's name, a result or a run's folder."""
+    """Explain a network, a spec, a shipped network's name, a result or a run's folder.
+
+    >>> "Equations" in explain("oja").to("markdown")
+    True
+    """
     with opened(subject) as (network, _):
         return Explanation(network)

@@ -70,7 +70,7 @@ class _Writer:
                 return to.row(to.prefix("not"), self.within(operand, SUM)), NOT
             case ast.BoolOp(operator, values):
                 strength = AND if isinstance(operator, ast.And) else OR
-                parts = [self.within(it, NOT) for it in values]
+                parts = [self.within(argument, NOT) for argument in values]
                 return self._joined(OPERATORS[type(operator)], parts), strength
             case ast.Compare(left, [test], [right]):
                 parts = [self.within(left, SUM), self.within(right, SUM)]
@@ -82,7 +82,7 @@ class _Writer:
 
     def _joined(self, sign: str, parts: list[str]) -> str:
         between = self.to.sign(_SIGNS.get(sign, sign))
-        return self.to.row(*[it for part in parts for it in (between, part)][1:])
+        return self.to.row(*[piece for part in parts for piece in (between, part)][1:])
 
     def _number(self, value: float) -> Piece:
         digits, _, exponent = f"{value:.12g}".partition("e")
@@ -118,7 +118,7 @@ class _Writer:
         return (to.fenced(fraction, "⌊⌋"), ATOM) if sign == "//" else (fraction, PRODUCT)
 
     def _call(self, name: str, arguments: list[ast.expr]) -> Piece:
-        to, parts = self.to, [self.within(it) for it in arguments]
+        to, parts = self.to, [self.within(argument) for argument in arguments]
         if name in _FENCES:
             return to.fenced(parts[0], _FENCES[name]), ATOM
         if name == "sqrt":
@@ -137,7 +137,7 @@ def _named(sign: str) -> ast.operator:
 
 def _has_word(*nodes: ast.expr) -> bool:
     """Letters may stand side by side for a product, but words would run together."""
-    names = (it.id for node in nodes for it in ast.walk(node) if isinstance(it, ast.Name))
+    names = (part.id for node in nodes for part in ast.walk(node) if isinstance(part, ast.Name))
     return any(len(pieces(name)[0]) > 1 for name in names)
 
 

@@ -72,7 +72,9 @@ def details(circuit: Circuit, name: str) -> list[str]:
 
 def lay_out(circuit: Circuit) -> Layout:
     boxes = {name: _box(circuit, name) for name in circuit.groups}
-    chains = {it: _chain(it, boxes) for it in circuit.arrows if it.sender != it.receiver}
+    chains = {
+        arrow: _chain(arrow, boxes) for arrow in circuit.arrows if arrow.sender != arrow.receiver
+    }
     rows: dict[int, list[Spot]] = defaultdict(list)
     between = (spot for chain in chains.values() for spot in chain[1:-1])
     for spot in (*(box.spot for box in boxes.values()), *between):
@@ -82,19 +84,19 @@ def lay_out(circuit: Circuit) -> Layout:
     routes = [_route(arrow, chain, ports) for arrow, chain in chains.items()]
     for name, box in boxes.items():
         loops = _loops(circuit, name)
-        routes += [_loop(it, box.spot, n - (len(loops) - 1) / 2) for n, it in enumerate(loops)]
+        routes += [_loop(loop, box.spot, n - (len(loops) - 1) / 2) for n, loop in enumerate(loops)]
     return Layout(list(boxes.values()), routes, width, height)
 
 
 def _loops(circuit: Circuit, name: str) -> list[Arrow]:
-    return [it for it in circuit.arrows if it.sender == it.receiver == name]
+    return [arrow for arrow in circuit.arrows if arrow.sender == arrow.receiver == name]
 
 
 def _box(circuit: Circuit, name: str) -> Box:
     lines, loops = details(circuit, name), _loops(circuit, name)
-    width = max(96, NAME_WIDTH * len(name), *(DETAIL_WIDTH * len(it) for it in lines)) + 24
+    width = max(96, NAME_WIDTH * len(name), *(DETAIL_WIDTH * len(line) for line in lines)) + 24
     height = max(28 + 14 * len(lines), LOOP_HEIGHT * len(loops) + 8)
-    overhang = max((LOOP_REACH + label_width(it) for it in loops), default=0)
+    overhang = max((LOOP_REACH + label_width(arrow) for arrow in loops), default=0)
     spot = Spot(2 * circuit.levels[name], width, height, overhang)
     return Box(name, lines, name in circuit.inputs, spot)
 
@@ -120,17 +122,21 @@ def _spread(rows: list[list[Spot]]) -> float:
         for row in rows[::-towards]:
             wishes = {}
             for spot in row:
-                behind = [it for it in spot.neighbours if it.row == spot.row + towards]
+                behind = [
+                    neighbour
+                    for neighbour in spot.neighbours
+                    if neighbour.row == spot.row + towards
+                ]
                 pulling = behind if sweep < SWEEPS and behind else spot.neighbours or [spot]
-                wishes[spot] = fmean(it.x for it in pulling)
+                wishes[spot] = fmean(neighbour.x for neighbour in pulling)
             if sweep < SWEEPS:
                 row.sort(key=lambda spot, wishes=wishes: round(wishes[spot], 3))  # type: ignore[misc]
             _pack(row, wishes)
     spots = [spot for row in rows for spot in row]
-    left = min(it.x - it.width / 2 for it in spots) - MARGIN
+    left = min(spot.x - spot.width / 2 for spot in spots) - MARGIN
     for spot in spots:
         spot.x -= left
-    return max(it.x + it.width / 2 + it.overhang for it in spots) + MARGIN
+    return max(spot.x + spot.width / 2 + spot.overhang for spot in spots) + MARGIN
 
 
 def _pack(row: list[Spot], wishes: dict[Spot, float]) -> None:
@@ -154,7 +160,12 @@ def _stack(rows: dict[int, list[Spot]]) -> float:
         height = max(spot.height for spot in rows[number])
         for spot in rows[number]:
             spot.y = top + height / 2
-        below = (abs(it.x - s.x) for s in rows[number] for it in s.neighbours if it.row < number)
+        below = (
+            abs(neighbour.x - spot.x)
+            for spot in rows[number]
+            for neighbour in spot.neighbours
+            if neighbour.row < number
+        )
         # Arrows that travel far sideways need more height to turn in.
         rise = RISE + min(max(below, default=0) / 10, 2 * RISE)
         top += height + rise
@@ -169,7 +180,7 @@ def _ports(chains: list[list[Spot]]) -> dict[tuple[Spot, Spot], float]:
             edges[box, near.row].append(near)
     ports = {}
     for (box, _), nears in edges.items():
-        nears.sort(key=lambda it: it.x)
+        nears.sort(key=lambda spot: spot.x)
         reach = box.width / 2 - 14
         gap = min(GAP, 2 * reach / len(nears))
         for number, near in enumerate(nears):
@@ -183,7 +194,7 @@ def _route(arrow: Arrow, chain: list[Spot], ports: dict[tuple[Spot, Spot], float
     start, end = chain[0], chain[-1]
     way = 1 if end.y > start.y else -1
     points = [(ports[start, chain[1]], start.y + way * start.height / 2)]
-    stops = [(it.x, it.y, 0 if it.row % 2 else 16) for it in chain[1:-1]]
+    stops = [(spot.x, spot.y, 0 if spot.row % 2 else 16) for spot in chain[1:-1]]
     # The arrowhead needs a straight end.
     stops.append((ports[end, chain[-2]], end.y - way * (end.height / 2 + 5), 4))
     for x, y, half in stops:

@@ -193,7 +193,9 @@ class MathML(Notation):
 
     def fenced(self, inner: str, fences: str = "()") -> str:
         tall = "true" if "<mfrac>" in inner or "<mtable" in inner else "false"
-        left, right = (f'<mo stretchy="{tall}" lspace="0" rspace="0">{it}</mo>' for it in fences)
+        left, right = (
+            f'<mo stretchy="{tall}" lspace="0" rspace="0">{fence}</mo>' for fence in fences
+        )
         return self.row(left, inner, right)
 
     def fraction(self, above: str, below: str) -> str:

@@ -31,7 +31,7 @@ def _and(words: list[str]) -> str:
 
 def _repetition(network: Network, plan: StagePlan) -> Iterator[str]:
     if plan.repeats is not None:
-        loop = [name for name, it in network.plans.items() if it.keys[1] == plan.keys[1]]
+        loop = [name for name, other in network.plans.items() if other.keys[1] == plan.keys[1]]
         others = [name for name in loop if name != plan.keys[-1]]
         turns = f", in turn with {_and(others)}" if others else ""
         yield f"It runs {counted(plan.repeats, 'time')}{turns}."
@@ -44,8 +44,10 @@ def _repetition(network: Network, plan: StagePlan) -> Iterator[str]:
 
 def _settings(network: Network, values: stages.Values, before: stages.Values) -> str:
     known = network.loaded.parameters
-    now = {name: values.get(name, it.value) for name, it in known.items()}
-    changed = [name for name, it in known.items() if now[name] != before.get(name, it.value)]
+    now = {name: values.get(name, parameter.value) for name, parameter in known.items()}
+    changed = [
+        name for name, parameter in known.items() if now[name] != before.get(name, parameter.value)
+    ]
     return _and([f"{name} = {quantity(now[name], known[name].dim)}" for name in changed])
 
 
@@ -63,7 +65,7 @@ def _stage(flow: Flow, stage: Stage) -> Iterator[str]:
     elif flow.plastic:
         yield "Learning is on." if flow.learns_in(stage) else "Nothing is learned."
     swept = flow.network.plans[stage.name].sweep
-    fixed = {k: it for k, it in stage.parameters.items() if not swept or k != swept.parameter}
+    fixed = {k: value for k, value in stage.parameters.items() if not swept or k != swept.parameter}
     if settings := _settings(flow.network, fixed, {}):
         yield f"It sets {settings}."
     if stage.steps:
@@ -72,7 +74,7 @@ def _stage(flow: Flow, stage: Stage) -> Iterator[str]:
 
 def _steps(flow: Flow, stage: Stage, spec: StageSpec) -> Iterator[str]:
     network, parameters = flow.network, stage.parameters
-    given = iter([it for it in (spec.present, *(step.present for step in spec.trial)) if it])
+    given = iter(filter(None, (spec.present, *(step.present for step in spec.trial))))
     if stage.reset and stage.trials > 1:
         yield "Reset everything that is not learned."
     for step in stage.steps:
@@ -84,7 +86,7 @@ def _steps(flow: Flow, stage: Stage, spec: StageSpec) -> Iterator[str]:
                 )
                 yield f"Clamp {_and(list(clamps))}."
             case stages.Release(slots):
-                yield f"Let go of {_and([str(it) for it in slots])}."
+                yield f"Let go of {_and([str(slot) for slot in slots])}."
             case stages.Set(values):
                 yield f"Set {_settings(network, values, parameters) or 'nothing new'}."
                 parameters = values
@@ -101,8 +103,8 @@ def _steps(flow: Flow, stage: Stage, spec: StageSpec) -> Iterator[str]:
 def _changed(flow: Flow, stage: Stage, event: str) -> str:
     stored = flow.network.stored
     lines = (line for part in flow.network.parts.values() for line in part.on(event))
-    slots = [it for it in dict.fromkeys(line.slot for line in lines) if it in stored]
-    slots = [it for it in slots if stage.learn or stored[it].role != "learned"]
-    telling = [it for it in slots if it in flow.effective] or slots
+    slots = [slot for slot in dict.fromkeys(line.slot for line in lines) if slot in stored]
+    slots = [slot for slot in slots if stage.learn or stored[slot].role != "learned"]
+    telling = [slot for slot in slots if slot in flow.effective] or slots
     more = [f"{len(slots) - len(telling[:8])} more"] * (len(slots) > len(telling[:8]))
     return _and([*map(str, telling[:8]), *more]) or "nothing"

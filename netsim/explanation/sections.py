@@ -48,7 +48,7 @@ def quantity(value: float, dim: Dimension) -> str:
 def introduction(network: Network) -> Iterator[Block]:
     spec = network.loaded.spec
     yield Heading(1, network.title)
-    yield from (Paragraph(it) for it in spec.about.split("\n\n") if it.strip())
+    yield from (Paragraph(text) for text in spec.about.split("\n\n") if text.strip())
     if spec.source:
         yield Paragraph(f"Source: {spec.source}")
 
@@ -59,7 +59,7 @@ def circuit_section(network: Network, circuit: Circuit) -> Iterator[Block]:
     loops, complete = circuit.loops()
     if loops:
         yield Paragraph("Loops:" if complete else f"Loops. {_MOST_LOOPS}")
-        yield Bullets([_loop(circuit, it) for it in loops])
+        yield Bullets([_loop(circuit, loop) for loop in loops])
     else:
         yield Paragraph("Signals go one way, with no loop." if complete else "All loops are long.")
 
@@ -67,7 +67,9 @@ def circuit_section(network: Network, circuit: Circuit) -> Iterator[Block]:
 def _loop(circuit: Circuit, groups: list[str]) -> str:
     hops = zip(groups, [*groups[1:], groups[0]], strict=True)
     labels = (
-        " or ".join(it.label for it in circuit.arrows if (it.sender, it.receiver) == hop)
+        " or ".join(
+            arrow.label for arrow in circuit.arrows if (arrow.sender, arrow.receiver) == hop
+        )
         for hop in hops
     )
     return f"{' → '.join([*groups, groups[0]])}, through {', '.join(labels)}"
@@ -88,7 +90,7 @@ def equations_section(network: Network, circuit: Circuit) -> Iterator[Block]:
         alike.setdefault(repr(key), []).append(list(blocks))
     for first, *rest in alike.values():
         yield from first
-        if headings := [it[0].text for it in rest if isinstance(it[0], Heading)]:
+        if headings := [section[0].text for section in rest if isinstance(section[0], Heading)]:
             more = [f"and {len(headings) - MAX_ALIKE:,} more"] * (len(headings) > MAX_ALIKE)
             yield from (
                 Paragraph("The same equations hold in:"),
@@ -142,9 +144,9 @@ def _equations(network: Network, part: Part, body: GroupSpec | SynapsesSpec) -> 
             remarks.insert(0, "presented" * is_presented)
             lines.append(_formula(item.equation, item.dim, remarks))
     for var, terms in declared.sums.items():
-        for it in (it for it in terms if it.synapses == part.name):
-            over = "over its sources" if it.side == "post" else "over its targets"
-            lines.append(_formula(it.equation, declared[var].dim, [f"into {var}, {over}"]))
+        for term in (term for term in terms if term.synapses == part.name):
+            over = "over its sources" if term.side == "post" else "over its targets"
+            lines.append(_formula(term.equation, declared[var].dim, [f"into {var}, {over}"]))
     yield from [Paragraph(body.about)] if body.about else []
     yield from [Formulas(lines)] if lines else []
 
@@ -181,14 +183,17 @@ def _handlers(network: Network, owner: str) -> Iterator[Block]:
     for key in declared.blocks(owner):
         if statements := declared.statements(owner, *key):
             yield Paragraph(_OCCASIONS.get(key[0], f"On the event {key[-1]}:"))
-            forms = (":=" if it.operator == "=" else it.operator for it in statements)
+            forms = (
+                ":=" if statement.operator == "=" else statement.operator
+                for statement in statements
+            )
             lines = zip(statements, forms, strict=True)
-            yield Formulas([Formula(it.target, it.text, form) for it, form in lines])  # type: ignore[arg-type]
+            yield Formulas([Formula(line.target, line.text, form) for line, form in lines])  # type: ignore[arg-type]
 
 
 def parameters_section(network: Network) -> Iterator[Block]:
     spec, values = network.loaded.spec, network.loaded.parameters
-    rows = [[name, quantity(it.value, it.dim)] for name, it in values.items()]
+    rows = [[name, quantity(parameter.value, parameter.dim)] for name, parameter in values.items()]
     yield Heading(2, "Parameters")
     yield from [Table(["Name", "Value"], rows)] if rows else []
     yield Paragraph(

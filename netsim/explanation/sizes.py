@@ -27,10 +27,10 @@ def describe(instance: Instance) -> str:
         shape = f" ({' x '.join(map(str, group.shape))})" if len(group.shape) > 1 else ""
         lines += [f"  {name}: {_counted(group.size, 'neuron')}{shape}", *_roles(group)]
     lines += ["", "Synapses"] if network.synapses else []
-    for name, it in network.synapses.items():
+    for name, body in network.synapses.items():
         lines += [
-            f"  {name}: {it.source} -> {it.target}, {_counted(instance.size(name), 'synapse')}",
-            *_roles(it),
+            f"  {name}: {body.source} -> {body.target}, {_counted(instance.size(name), 'synapse')}",
+            *_roles(body),
         ]
     lines += ["", "Data"] if network.datasets else []
     for name, dataset in network.datasets.items():
@@ -84,7 +84,7 @@ def _memory(instance: Instance) -> str:
         "network": (shared * (SCRATCH_FACTOR if batch > 1 else 1)) + each * batch * SCRATCH_FACTOR,
         "data": sum(dataset.nbytes for dataset in network.datasets.values()),
         "recordings": sum(
-            math.prod(shape) * it.itemsize for shape, it in layouts(instance).values()
+            math.prod(shape) * dtype.itemsize for shape, dtype in layouts(instance).values()
         ),
     }
     parts = ", ".join(f"{what} {show_bytes(size)}" for what, size in sizes.items())

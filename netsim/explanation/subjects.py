@@ -45,18 +45,18 @@ def network_of(result: Result, name: str = "network") -> Network:
     """The network that made a result, to describe and not to run. No data file is opened."""
     loaded = load_spec(read_text(result.spec, Place("the result's spec")).plain(), {})
     spec = loaded.spec
-    groups = {key: _without_files(it) for key, it in spec.groups.items()}
+    groups = {key: _without_files(group) for key, group in spec.groups.items()}
     synapses = {
-        key: _without_files(_with_pairs(key, it, result)) for key, it in spec.synapses.items()
+        key: _without_files(_with_pairs(key, body, result)) for key, body in spec.synapses.items()
     }
     spec = spec.model_copy(update={"groups": groups, "synapses": synapses})
     index = read_index(result.extras)
-    datasets = {key: _stand_in(key, it) for key, it in index.data.items()} if index else None
+    datasets = {key: _stand_in(key, data) for key, data in index.data.items()} if index else None
     return build_network(replace(loaded, name=name, spec=spec), {}, datasets=datasets)
 
 
 def _without_files(body: AnyBody) -> AnyBody:
-    initial = {key: it for key, it in body.initial.items() if not isinstance(it, FromFile)}
+    initial = {key: value for key, value in body.initial.items() if not isinstance(value, FromFile)}
     return body.model_copy(update={"initial": initial})
 
 
@@ -73,11 +73,11 @@ def _with_pairs(name: str, body: SynapsesSpec, result: Result) -> SynapsesSpec:
 def _stand_in(name: str, outline: DataOutline) -> Any:
     fields: Mapping[str, Field] = {
         key: Field(
-            it.shape,
-            it.frames,
-            it.frame_duration,
-            dim=it.units and brian.declared_unit(it.units, Place(key))[0],
+            field.shape,
+            field.frames,
+            field.frame_duration,
+            dim=field.units and brian.declared_unit(field.units, Place(key))[0],
         )
-        for key, it in outline.fields.items()
+        for key, field in outline.fields.items()
     }
     return SimpleNamespace(name=name, parts=outline.parts, fields=fields, notes=())

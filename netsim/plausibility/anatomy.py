@@ -10,27 +10,35 @@ from netsim.model.terms import At, Slot, Total
 
 class Anatomy(Flow):
     @cached_property
+    def all_changes(self) -> list[Change]:
+        return [change for changes in self.changes.values() for change in changes]
+
+    @cached_property
+    def forward(self) -> list[Channel]:
+        return [channel for channel in self.channels if channel.side == "post"]
+
+    @cached_property
     def activity(self) -> set[Expr]:
         """What bears on spikes, or on what neurons send forwards through learning synapses."""
-        forward = [it for it in self.channels if it.side == "post"]
-        learning = [it for it in forward if self.is_plastic(it)]
-        sent = (node for it in learning or forward for node in it.sent)
+        learning = [channel for channel in self.forward if self.is_plastic(channel)]
+        sent = (node for channel in learning or self.forward for node in channel.sent)
         return self.behind([*sent, *self.thresholds])
 
     @cached_property
     def used(self) -> set[Expr]:
         """What bears on any change or any forward signal; the rest is there to be measured."""
-        changes = (it.value for changes in self.changes.values() for it in changes)
-        forward = (it.total or it.term for it in self.channels if it.side == "post")
+        changes = (change.value for change in self.all_changes)
+        forward = (channel.total or channel.term for channel in self.forward)
         return self.behind([*changes, *forward, *self.thresholds])
 
     @cached_property
     def live(self) -> list[Channel]:
-        return [it for it in self.channels if it.total is None or it.total in self.used]
+        used = {None, *self.used}
+        return [channel for channel in self.channels if channel.total in used]
 
     @cached_property
     def channel_of(self) -> dict[Expr, Channel]:
-        return {it.total: it for it in self.channels if it.total}
+        return {channel.total: channel for channel in self.channels if channel.total}
 
     @cached_property
     def clamped(self) -> set[Slot]:
@@ -46,11 +54,13 @@ class Anatomy(Flow):
 
     def reads(self, changes: Iterable[Change]) -> set[Expr]:
         """What a rule needs, down to the neurons' activity, which any of their synapses knows."""
-        return self.behind((it.value for it in changes), self.activity)
+        return self.behind((change.value for change in changes), self.activity)
 
     def plastic_inputs(self, nodes: Iterable[Expr]) -> list[Channel]:
-        channels = (self.channel_of.get(it.term if isinstance(it, At) else it) for it in nodes)
-        return [it for it in channels if it and self.is_plastic(it)]
+        channels = (
+            self.channel_of.get(node.term if isinstance(node, At) else node) for node in nodes
+        )
+        return [channel for channel in channels if channel and self.is_plastic(channel)]
 
     def local_to(self, roots: Iterable[Expr]) -> set[Expr]:
         """What the roots depend on within their own neuron or synapse, and the sums that arrive."""
@@ -58,15 +68,16 @@ class Anatomy(Flow):
 
     def quote_sum(self, total: Total) -> str:
         lines = self.network.definitions.declared.sums[self.sums[total]]
-        own = next(it for it in lines if (it.synapses, it.side) == (total.synapses, total.side))
+        own = next(
+            line for line in lines if (line.synapses, line.side) == (total.synapses, total.side)
+        )
         return f"{own.equation.name} = {own.equation.text}"
 
     def quote_channel(self, channel: Channel) -> str:
         if channel.total:
             return self.quote_sum(channel.total)
-        changes = (it for changes in self.changes.values() for it in changes)
-        own = (it for it in changes if it.owner == channel.synapses)
-        return self.quote(next(it for it in own if it.value is channel.term))
+        own = (change for change in self.all_changes if change.owner == channel.synapses)
+        return self.quote(next(change for change in own if change.value is channel.term))
 
     def quote(self, change: Change) -> str:
         """The change as the spec has it."""
@@ -76,22 +87,24 @@ class Anatomy(Flow):
             return f"{left} = {equation.text}"
         declared = self.network.definitions.declared
         return "; ".join(
-            f"{it.target} {it.operator} {it.text}"
-            for it in declared.statements(change.owner, *change.key)
-            if (found := declared.resolve(change.owner, it.target))
+            f"{statement.target} {statement.operator} {statement.text}"
+            for statement in declared.statements(change.owner, *change.key)
+            if (found := declared.resolve(change.owner, statement.target))
             and (found[0].owner, found[0].name) == (change.slot.owner, change.slot.name)
         )
 
     def quote_reader(self, changes: list[Change], node: Expr) -> str:
-        return self.quote(next(it for it in changes if node in self.reads([it])))
+        return self.quote(next(change for change in changes if node in self.reads([change])))
 
     def quote_holder(self, group: str, node: Expr) -> str:
         """The group's equation or statement that most directly holds a node."""
         values, variables = self.network.definitions.values, self.network.groups[group].variables
-        written = [it for it in variables.values() if it.equation.kind == "subexpression"]
-        holders = [it for it in written if node in values[it.var].nodes]
+        written = [
+            variable for variable in variables.values() if variable.equation.kind == "subexpression"
+        ]
+        holders = [variable for variable in written if node in values[variable.var].nodes]
         if holders:
-            equation = min(holders, key=lambda it: len(values[it.var].nodes)).equation
+            equation = min(holders, key=lambda variable: len(values[variable.var].nodes)).equation
             return f"{equation.name} = {equation.text}"
-        changes = (it for changes in self.changes.values() for it in changes if it.owner == group)
-        return next((self.quote(it) for it in changes if node in operands(it.value)), "")
+        own = (change for change in self.all_changes if change.owner == group)
+        return next((self.quote(change) for change in own if node in operands(change.value)), "")

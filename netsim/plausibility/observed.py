@@ -39,12 +39,12 @@ def run_findings(anatomy: Anatomy, result: Result) -> Iterator[Finding]:
 
 def _strengths(channel: Channel) -> list[Slot]:
     """The weights that scale the signal, unlike the centre of a tuning curve."""
-    return [it.own for it in bold_products(channel.term) if isinstance(it.own, Slot)]
+    return [part.own for part in bold_products(channel.term) if isinstance(part.own, Slot)]
 
 
 def _dales_law(anatomy: Anatomy, result: Result) -> Iterator[Finding]:
     for channel in anatomy.live:
-        for slot in (it for it in _strengths(channel) if str(it) in result.state):
+        for slot in (slot for slot in _strengths(channel) if str(slot) in result.state):
             weights = result.state.stored[str(slot)]
             values, axis = weights.values, "source" if channel.side == "post" else "target"
             least = NEGLIGIBLE * max(values.max(initial=0), -values.min(initial=0))
@@ -52,8 +52,8 @@ def _dales_law(anatomy: Anatomy, result: Result) -> Iterator[Finding]:
             if "synapse" in weights.dims:
                 senders = weights[axis].values
                 signs = [
-                    np.bincount(senders[it], minlength=count) > 0
-                    for it in (values > least, values < -least)
+                    np.bincount(senders[signed], minlength=count) > 0
+                    for signed in (values > least, values < -least)
                 ]
             else:
                 across = 1 - weights.dims.index(axis)
@@ -69,14 +69,16 @@ def _dales_law(anatomy: Anatomy, result: Result) -> Iterator[Finding]:
 def _sent(anatomy: Anatomy, channel: Channel, seen: dict[Var, np.ndarray]) -> np.ndarray | None:
     """What the sender puts on the channel, as (moment, neuron), if the run kept enough."""
     values = anatomy.network.definitions.values
-    parts = [it.side(opposite(channel.side)) for it in bold_products(channel.term)]
-    if len(parts := [it for it in parts if it is not ONE]) != 1:
+    parts = [part.side(opposite(channel.side)) for part in bold_products(channel.term)]
+    if len(parts := [part for part in parts if part is not ONE]) != 1:
         return None
     signal = off_side(parts[0])
-    signal = substitute(signal, {it: values[Var(it.owner, it.name)] for it in signal.find(Past)})
-    own = {str(var): it for var, it in seen.items() if var.owner == channel.sender}
+    signal = substitute(
+        signal, {past: values[Var(past.owner, past.name)] for past in signal.find(Past)}
+    )
+    own = {str(var): samples for var, samples in seen.items() if var.owner == channel.sender}
     signal = substitute(signal, {values[var]: Name(str(var)) for var in seen if str(var) in own})
-    if not all(isinstance(it, Name | Num | Param) for it in operands(signal)):
+    if not all(isinstance(node, Name | Num | Param) for node in operands(signal)):
         return None
     found = np.atleast_2d(evaluate(signal, lambda node: own[node.name]))  # type: ignore[attr-defined]
     return found[np.isfinite(found).all(1)]
@@ -89,10 +91,12 @@ def _seen(anatomy: Anatomy, film: Film) -> dict[Var, np.ndarray]:
 
 def _rates(anatomy: Anatomy, result: Result) -> Iterator[Finding]:
     network = anatomy.network
-    through, ends = (_seen(anatomy, read_film(result.extras, it)) for it in ("trial", "samples"))
+    through, ends = (
+        _seen(anatomy, read_film(result.extras, kind)) for kind in ("trial", "samples")
+    )
     ends = ends or through
-    both = {var: np.vstack([it, ends.get(var, it)]) for var, it in through.items()}
-    learning = {it.receiver for it in anatomy.live if anatomy.is_plastic(it)}
+    both = {var: np.vstack([samples, ends.get(var, samples)]) for var, samples in through.items()}
+    learning = {channel.receiver for channel in anatomy.live if anatomy.is_plastic(channel)}
     coding = learning - {slot.owner for slot in anatomy.clamped}
     for channel in anatomy.live:
         group = network.groups[channel.sender]
@@ -126,13 +130,13 @@ def _activity_ratio(rates: np.ndarray | None) -> float:
 
 def _growth(anatomy: Anatomy, result: Result) -> Iterator[Finding]:
     film = read_film(result.extras, "learning")
-    weights = {str(it): it for channel in anatomy.live for it in _strengths(channel)}
+    weights = {str(slot): slot for channel in anatomy.live for slot in _strengths(channel)}
     for track, frames in film:
         if not (slot := weights.get(track.name)) or _is_bounded(anatomy, slot):
             continue
-        for stage in (it for it in anatomy.stages if anatomy.learns_in(it)):
+        for stage in (stage for stage in anatomy.stages if anatomy.learns_in(stage)):
             length = stage.duration * anatomy.network.dt.value or 1.0
-            rows = [n for n, it in enumerate(film.reel.moments) if it.stage == stage.name]
+            rows = [n for n, moment in enumerate(film.reel.moments) if moment.stage == stage.name]
             rows = [n for n in rows if np.isfinite(frames[n]).any()]
             done = [film.reel.moments[n].trials + film.reel.moments[n].time / length for n in rows]
             sizes = np.sqrt(np.nanmean(frames[rows].astype(float) ** 2, axis=1))
@@ -154,13 +158,13 @@ def _unchecked_growth(done: np.ndarray, sizes: np.ndarray) -> float | None:
 
 def _is_bounded(anatomy: Anatomy, slot: Slot) -> bool:
     """Whether something in the rule works against growth, however slowly."""
-    return any(_clips(it) or _shrinks(it) for it in anatomy.changes.get(slot, ()))
+    return any(_clips(change) or _shrinks(change) for change in anatomy.changes.get(slot, ()))
 
 
 def _clips(change: Change) -> bool:
     limits = {"minimum", "maximum"}
     is_limit = isinstance(change.value, Call) and change.value.function in limits
-    functions = {it.function for it in change.value.find(Call)}
+    functions = {call.function for call in change.value.find(Call)}
     return change.operator == "=" and is_limit and limits <= functions
 
 
@@ -171,8 +175,8 @@ def _shrinks(change: Change) -> bool:
         return float(evaluate(scalar, lambda _: 1.0))
 
     if change.operator in ("*=", "/="):
-        rescales = any(change.slot in it.nodes for it in change.value.find(Total))
+        rescales = any(change.slot in total.nodes for total in change.value.find(Total))
         return rescales or (typical(change.value) < 1) == (change.operator == "*=")
     sign = -1 if change.operator == "-=" else 1
     parts = bold_products(change.value)
-    return any(it.own is change.slot and sign * typical(it.scalar) < 0 for it in parts)
+    return any(part.own is change.slot and sign * typical(part.scalar) < 0 for part in parts)

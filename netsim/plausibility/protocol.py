@@ -12,7 +12,7 @@ from netsim.plausibility.findings import Finding
 
 def protocol_findings(anatomy: Anatomy) -> Iterator[Finding]:
     """Only stages that learn are judged, as a test is the experimenter's business."""
-    for stage in (it for it in anatomy.stages if anatomy.learns_in(it)):
+    for stage in (stage for stage in anatomy.stages if anatomy.learns_in(stage)):
         if stage.batch > 1:
             why = (
                 f"Each change is the mean over {stage.batch:,} samples that are worked on side by "
@@ -26,21 +26,19 @@ def protocol_findings(anatomy: Anatomy) -> Iterator[Finding]:
 
 def _clock(anatomy: Anatomy, stage: Stage) -> Iterator[Finding]:
     """One update for each sample is only continuous learning, written in steps."""
-    driven = {it.receiver for it in anatomy.live} | anatomy.network.synapses.keys()
-    changes = [it for changes in anatomy.changes.values() for it in changes]
+    driven = {channel.receiver for channel in anatomy.live} | anatomy.network.synapses.keys()
+    on_events = [change for change in anatomy.all_changes if change.key[:1] == ("events",)]
     # Events that draw a stimulus are the world's, and those that only rescale are judged apart.
-    neural = [it for it in changes if it.owner in driven or it.slot in anatomy.plastic]
-    active = {it.key[1] for it in neural if it.key[:1] == ("events",) and is_per_sample(it.value)}
-    events = list(dict.fromkeys(it for it in emitted(stage) if it in active))
-    gated = {
-        it.key[1] for it in changes if it.slot in anatomy.plastic and it.key[:1] == ("events",)
-    }
-    pauses = [it for it in stage.steps if isinstance(it, Run | Settle) and it.steps]
-    learning = {isinstance(it, Run) and it.learn for it in pauses}
+    neural = [line for line in on_events if line.owner in driven or line.slot in anatomy.plastic]
+    active = {change.key[1] for change in neural if is_per_sample(change.value)}
+    events = list(dict.fromkeys(event for event in emitted(stage) if event in active))
+    gated = {change.key[1] for change in on_events if change.slot in anatomy.plastic}
+    pauses = [step for step in stage.steps if isinstance(step, Run | Settle) and step.steps]
+    learning = {isinstance(step, Run) and step.learn for step in pauses}
     if len(events) > 1:
         why = f"The whole network goes through {len(events)} phases in step, in a fixed order."
         yield Finding("global_clock", stage.name, why, f"emit: {', '.join(events)}")
-    elif pauses and (waiting := [it for it in events if it in gated]):
+    elif pauses and (waiting := [event for event in events if event in gated]):
         why = "Every synapse waits while the activity runs its course, and then learns on a signal."
         yield Finding("global_clock", stage.name, why, f"emit: {waiting[0]}")
     elif len(learning) > 1:
@@ -59,7 +57,7 @@ def _reset(anatomy: Anatomy, stage: Stage) -> Iterator[Finding]:
         and slot in anatomy.used
         and slot not in presented(stage)
         and slot not in anatomy.network.definitions.held
-        and any(it.key[:1] != ("events",) for it in changes)
+        and any(change.key[:1] != ("events",) for change in changes)
     )
     if wiped:
         names = ", ".join(wiped[:3]) + " and more" * (len(wiped) > 3)
@@ -69,10 +67,12 @@ def _reset(anatomy: Anatomy, stage: Stage) -> Iterator[Finding]:
 
 def _targets(anatomy: Anatomy, stage: Stage) -> Iterator[Finding]:
     given = presented(stage)
-    reads = anatomy.reads(it for changes in anatomy.rules.values() for it in changes)
+    reads = anatomy.reads(change for changes in anatomy.rules.values() for change in changes)
     for slot, value in given.items():
-        fields = {it.name for it in value.find(Name)}
-        inputs = [it for it in given if it.owner != slot.owner and it in anatomy.activity]
+        fields = {field.name for field in value.find(Name)}
+        inputs = [
+            other for other in given if other.owner != slot.owner and other in anatomy.activity
+        ]
         if not (fields and inputs) or _is_reward(anatomy, stage, slot):
             continue
         term = f"present: {slot}: {', '.join(sorted(fields))}"
@@ -87,18 +87,24 @@ def _targets(anatomy: Anatomy, stage: Stage) -> Iterator[Finding]:
 def _is_reward(anatomy: Anatomy, stage: Stage, slot: Slot) -> bool:
     """One number for a whole group, or a signal that unfolds in time, names no right answer."""
     value, network = presented(stage)[slot], anatomy.network
-    fields = [network.datasets[str(stage.data)].fields[it.name] for it in value.find(Name)]
-    is_single = all(it.width == 1 for it in fields)
-    is_timed = TIME in value.nodes or any(it.frames for it in fields)
+    fields = [network.datasets[str(stage.data)].fields[name.name] for name in value.find(Name)]
+    is_single = all(field.width == 1 for field in fields)
+    is_timed = TIME in value.nodes or any(field.frames for field in fields)
     indexed = len(value.nodes) > 1 and network.groups[slot.owner].size > 1
     return is_single and not indexed and (is_timed or network.groups[slot.owner].size > 1)
 
 
 def _is_answer(anatomy: Anatomy, stage: Stage, slot: Slot) -> bool:
     """The network predicts it, and elsewhere must do without it."""
-    predicted = any(it.receiver == slot.owner and anatomy.is_plastic(it) for it in anatomy.live)
+    predicted = any(
+        channel.receiver == slot.owner and anatomy.is_plastic(channel) for channel in anatomy.live
+    )
     rest = presented(stage).keys() - {slot}
-    tested = any(presented(it).keys() & rest and slot not in presented(it) for it in anatomy.stages)
-    sends_forward = any(it.sender == slot.owner and it.side == "post" for it in anatomy.live)
-    first = all(it.receiver != other.owner for other in rest for it in anatomy.live)
+    tested = any(
+        given.keys() & rest and slot not in given for given in map(presented, anatomy.stages)
+    )
+    sends_forward = any(
+        channel.sender == slot.owner and channel.side == "post" for channel in anatomy.live
+    )
+    first = all(channel.receiver != other.owner for other in rest for channel in anatomy.live)
     return predicted and (bool(tested) or first or not sends_forward)

@@ -31,14 +31,14 @@ class Verdict:
 def rule_findings(anatomy: Anatomy) -> Iterator[Finding]:
     for owner, changes in anatomy.rules.items():
         reads = anatomy.reads(changes)
-        for total in (it for it in anatomy.sums if it in reads):
+        for total in (total for total in anatomy.sums if total in reads):
             if found := _judge(anatomy, owner, changes, total):
                 yield found
 
 
 def _judge(anatomy: Anatomy, owner: str, changes: list[Change], total: Total) -> Finding | None:
     channel, var = anatomy.channel_of.get(total), anatomy.sums[total]
-    weighted = any(it in anatomy.plastic for it in operands(total.term))
+    weighted = any(node in anatomy.plastic for node in operands(total.term))
     silent = total not in anatomy.activity
     term = f"{anatomy.quote_reader(changes, total)}, with {anatomy.quote_sum(total)}"
     if channel and silent and channel.side == "pre" and anatomy.tied_weights(channel):
@@ -63,22 +63,28 @@ def _judge(anatomy: Anatomy, owner: str, changes: list[Change], total: Total) ->
 
 def _pools(anatomy: Anatomy, channel: Channel) -> bool:
     """Whether it adds up, unweighted, the very signals that the set's weights carry."""
-    weighted = (it for it in anatomy.channels if it.synapses == channel.synapses and it.weights)
-    return not channel.weights and any(set(channel.sent) <= set(it.sent) for it in weighted)
+    weighted = (
+        other for other in anatomy.channels if other.synapses == channel.synapses and other.weights
+    )
+    return not channel.weights and any(set(channel.sent) <= set(other.sent) for other in weighted)
 
 
 def backward_passes(anatomy: Anatomy) -> Iterator[Finding]:
     """A hidden neuron is told its own error, by feedback that leaves its activity untouched."""
-    reads = anatomy.reads(it for changes in anatomy.rules.values() for it in changes)
-    forward = [it for it in anatomy.live if it.side == "post" and anatomy.is_plastic(it)]
-    hidden = {it.sender for it in forward} & {it.receiver for it in forward}
+    reads = anatomy.reads(change for changes in anatomy.rules.values() for change in changes)
+    forward = [
+        channel
+        for channel in anatomy.live
+        if channel.side == "post" and anatomy.is_plastic(channel)
+    ]
+    hidden = {channel.sender for channel in forward} & {channel.receiver for channel in forward}
     for channel in anatomy.live:
         total, group = channel.total, channel.receiver
         if not (total and group in hidden and channel.weights and channel.sender != group):
             continue
         # A neuron's own drive may be silent too, when it is compared with a sampled state.
         is_drive = channel in forward and not _depends_on_output(anatomy, channel.term, group)
-        learners = [name for name, it in anatomy.network.synapses.items() if it.target == group]
+        learners = [name for name, body in anatomy.network.synapses.items() if body.target == group]
         needed = total in reads and any(
             total in anatomy.reads(anatomy.rules.get(name, ()))
             for name in learners
@@ -94,17 +100,17 @@ def backward_passes(anatomy: Anatomy) -> Iterator[Finding]:
 
 def _depends_on_output(anatomy: Anatomy, term: Expr, group: str) -> bool:
     reached = anatomy.behind([term])
-    return any(it.sender == group and it.total in reached for it in anatomy.live)
+    return any(channel.sender == group and channel.total in reached for channel in anatomy.live)
 
 
 def verdicts(anatomy: Anatomy, findings: list[Finding]) -> dict[str, Verdict]:
     found = {}
     for name in (*anatomy.network.synapses, *anatomy.network.groups):
         changes = anatomy.rules.get(name, [])
-        driven = [it for it in changes if is_per_sample(it.value)] or changes
+        driven = [change for change in changes if is_per_sample(change.value)] or changes
         term = "; ".join(dict.fromkeys(map(anatomy.quote, driven)))
         locality: Locality = "local" if changes else "fixed"
-        if any(it.where == name and it.kind == "nonlocal_rule" for it in findings):
+        if any(finding.where == name and finding.kind == "nonlocal_rule" for finding in findings):
             locality = "non-local"
         elif changes and name in anatomy.network.synapses:
             locality = "three-factor" if _has_third_factor(anatomy, name) else "two-factor"
@@ -114,19 +120,21 @@ def verdicts(anatomy: Anatomy, findings: list[Finding]) -> dict[str, Verdict]:
 
 def _has_third_factor(anatomy: Anatomy, name: str) -> bool:
     """Whether the rule reads, at the target, a signal from elsewhere that is not its activity."""
-    in_synapse = anatomy.behind((it.value for it in anatomy.rules[name]), _at_nodes(anatomy))
-    at_target = [node for it in in_synapse if isinstance(it, At) for node in read_at(it, "post")]
+    values = (change.value for change in anatomy.rules[name])
+    at_ends = [node for node in anatomy.behind(values, _at_nodes(anatomy)) if isinstance(node, At)]
+    at_target = [node for end in at_ends for node in read_at(end, "post")]
     reached = anatomy.behind(at_target, anatomy.activity | anatomy.sums.keys())
     own = {var for total, var in anatomy.sums.items() if total.synapses == name}
-    signals = [it for it in reached if it in anatomy.sums or _is_state(anatomy, it)]
-    for node in (it for it in signals if it not in anatomy.activity):
+    signals = [node for node in reached if node in anatomy.sums or _is_state(anatomy, node)]
+    for node in (node for node in signals if node not in anatomy.activity):
         if isinstance(node, Total):
             channel = anatomy.channel_of.get(node)
             if channel and channel.sender != channel.receiver and anatomy.sums[node] not in own:
                 return True
         elif isinstance(node, Slot):
             # Alone, a clamped value is the neuron's activity, as in supervised Hebbian learning.
-            senders = {it.owner for it in anatomy.changes.get(node, ())} - {node.owner, name}
+            senders = {change.owner for change in anatomy.changes.get(node, ())}
+            senders -= {node.owner, name}
             if senders or (node in anatomy.clamped and len(signals) > 1):
                 return True
     return False
@@ -137,5 +145,5 @@ def _is_state(anatomy: Anatomy, node: Expr) -> bool:
 
 
 def _at_nodes(anatomy: Anatomy) -> set[Expr]:
-    values = (it.value for changes in anatomy.changes.values() for it in changes)
+    values = (change.value for change in anatomy.all_changes)
     return {node for value in values for node in operands(value) if isinstance(node, At)}

@@ -45,7 +45,7 @@ class Audit:
 
     @property
     def kinds(self) -> list[str]:
-        return list(dict.fromkeys(it.kind for it in self))
+        return list(dict.fromkeys(finding.kind for finding in self))
 
     def count(self, severity: str) -> int:
         """Kinds are counted and not findings, so that depth is no fault."""
@@ -53,14 +53,20 @@ class Audit:
 
     def records(self) -> list[dict[str, str]]:
         return [
-            {"network": self.name, **asdict(it), "severity": it.severity, "remedy": it.remedy}
-            for it in self
+            {
+                "network": self.name,
+                **asdict(finding),
+                "severity": finding.severity,
+                "remedy": finding.remedy,
+            }
+            for finding in self
         ]
 
     def blocks(self) -> Iterator[Block]:
         """Everything below the heading."""
         counts = (
-            f"{counted(self.count(it), 'kind')} of {it}" for it in ("obstacle", "simplification")
+            f"{counted(self.count(severity), 'kind')} of {severity}"
+            for severity in ("obstacle", "simplification")
         )
         yield Paragraph(
             f"{' and '.join(counts)}. An obstacle is something that no known mechanism does; a "
@@ -76,8 +82,8 @@ class Audit:
             yield Paragraph("Audit a run's folder to check signs, growth and sparseness too.")
 
     def _overview(self) -> Iterator[list[str]]:
-        for name in dict.fromkeys([*self.verdicts, *(it.where for it in self)]):
-            kinds = ", ".join(it.kind for it in self if it.where == name)
+        for name in dict.fromkeys([*self.verdicts, *(finding.where for finding in self)]):
+            kinds = ", ".join(finding.kind for finding in self if finding.where == name)
             yield [
                 name,
                 self.verdicts[name].locality if name in self.verdicts else "(stage)",
@@ -87,17 +93,20 @@ class Audit:
     def _localities(self) -> Iterator[Block]:
         for locality, meaning in rules.MEANINGS.items():
             by_term: dict[str, list[str]] = {}
-            for name, it in self.verdicts.items():
-                if it.locality == locality != "fixed":
-                    by_term.setdefault(it.term, []).append(name)
+            for name, verdict in self.verdicts.items():
+                if verdict.locality == locality != "fixed":
+                    by_term.setdefault(verdict.term, []).append(name)
             if by_term:
                 yield from (Heading(3, f"{locality.capitalize()} learning"), Paragraph(meaning))
                 yield Bullets([f"{', '.join(names)}: {term}" for term, names in by_term.items()])
 
     def _findings_of(self, kind: str) -> Iterator[Block]:
-        found, about = [it for it in self if it.kind == kind], KINDS[kind]
-        lines = [f"{it.where}: {it.why}" + f" [{it.term}]" * bool(it.term) for it in found]
-        others = ", ".join(it.where for it in found[MAX_SPELLED:])
+        found, about = [finding for finding in self if finding.kind == kind], KINDS[kind]
+        lines = [
+            f"{finding.where}: {finding.why}" + f" [{finding.term}]" * bool(finding.term)
+            for finding in found
+        ]
+        others = ", ".join(finding.where for finding in found[MAX_SPELLED:])
         yield Heading(3, f"{about.title} ({about.severity})")
         yield Bullets(lines[:MAX_SPELLED] + [f"Likewise {others}."] * bool(others))
         yield Paragraph(f"Remedy: {about.remedy}")
@@ -112,7 +121,11 @@ class Audit:
 
 
 def audit(subject: Subject) -> Audit:
-    """Audit a network, a spec or a shipped network's name; or a result or a run's folder."""
+    """Audit a network, a spec or a shipped network's name; or a result or a run's folder.
+
+    >>> "weight_transport" in audit("rao_ballard").kinds
+    True
+    """
     with opened(subject) as (network, result):
         return audit_of(network, result)
 
@@ -121,11 +134,15 @@ def audit_of(network: Network, result: Result | None) -> Audit:
     anatomy = Anatomy(network)
     found = [finding for check in _CHECKS for finding in check(anatomy)]
     found += run_findings(anatomy, result) if result else ()
-    firsts = {(it.kind, it.where): it for it in reversed(found)}
+    firsts = {(finding.kind, finding.where): finding for finding in reversed(found)}
     order = {name: n for n, name in enumerate((*network.synapses, *network.groups))}
     findings = sorted(
         firsts.values(),
-        key=lambda it: (list(KINDS).index(it.kind), order.get(it.where, 0), it.where),
+        key=lambda finding: (
+            list(KINDS).index(finding.kind),
+            order.get(finding.where, 0),
+            finding.where,
+        ),
     )
     verdicts = rules.verdicts(anatomy, findings)
     return Audit(network.name, network.title, findings, verdicts, result is not None)
@@ -135,7 +152,7 @@ def comparison(audits: Sequence[Audit]) -> str:
     """A row for each kind that any of them has, and a column for each network."""
 
     def cell(one: Audit, kind: str) -> str:
-        places = [it.where for it in one if it.kind == kind]
+        places = [finding.where for finding in one if finding.kind == kind]
         if KINDS[kind].needs_run and not one.saw_run:
             return "(not run)"
         return (
@@ -143,13 +160,13 @@ def comparison(audits: Sequence[Audit]) -> str:
         ) or "-"
 
     def learning(one: Audit) -> str:
-        present = {it.locality for it in one.verdicts.values()}
-        return next(it for it in reversed(rules.MEANINGS) if it in present)
+        present = {verdict.locality for verdict in one.verdicts.values()}
+        return next(locality for locality in reversed(rules.MEANINGS) if locality in present)
 
-    kinds = [kind for kind in KINDS if any(kind in it.kinds for it in audits)]
+    kinds = [kind for kind in KINDS if any(kind in audit.kinds for audit in audits)]
     rows = [["least local rule", *map(learning, audits)]]
     for severity in ("obstacle", "simplification"):
-        rows.append([f"{severity}s", *(str(it.count(severity)) for it in audits)])
+        rows.append([f"{severity}s", *(str(audit.count(severity)) for audit in audits)])
         own = (kind for kind in kinds if KINDS[kind].severity == severity)
-        rows += [[f"- {kind}", *(cell(it, kind) for it in audits)] for kind in own]
-    return to_text([Table(["", *(it.name for it in audits)], rows)])
+        rows += [[f"- {kind}", *(cell(audit, kind) for audit in audits)] for kind in own]
+    return to_text([Table(["", *(audit.name for audit in audits)], rows)])

@@ -17,29 +17,29 @@ TRIED_NEURONS = 64
 
 
 def weight_transport(anatomy: Anatomy) -> Iterator[Finding]:
-    forward = {it.synapses for it in anatomy.live if it.side == "post"}
-    for it in anatomy.live:
-        if it.side == "pre" and it.synapses in forward and (tied := anatomy.tied_weights(it)):
+    forward = {link.synapses for link in anatomy.live if link.side == "post"}
+    for link in anatomy.live:
+        if link.side == "pre" and link.synapses in forward and (tied := anatomy.tied_weights(link)):
             why = (
-                f"The weights {tied[0]} carry signals both from {it.receiver} to {it.sender} and "
-                "back. A synapse transmits one way, and cannot copy the strength of another."
+                f"The weights {tied[0]} carry signals both from {link.receiver} to {link.sender} "
+                "and back. A synapse transmits one way, and cannot copy the strength of another."
             )
-            yield Finding("weight_transport", it.synapses, why, anatomy.quote_channel(it))
+            yield Finding("weight_transport", link.synapses, why, anatomy.quote_channel(link))
 
 
 def one_to_one_wiring(anatomy: Anatomy) -> Iterator[Finding]:
     network = anatomy.network
-    private = [it for it in anatomy.live if is_one_to_one(network, it.synapses)]
-    routes = {(it.sender, it.receiver) for it in private if it.sender != it.receiver}
+    private = [link for link in anatomy.live if is_one_to_one(network, link.synapses)]
+    routes = {(link.sender, link.receiver) for link in private if link.sender != link.receiver}
     paired = set()
-    for it in private:
-        if (it.receiver, it.sender) in routes and _compares(anatomy, it):
-            paired.add(it.receiver)
+    for link in private:
+        if (link.receiver, link.sender) in routes and _compares(anatomy, link):
+            paired.add(link.receiver)
             why = (
-                f"Each neuron of {it.sender} has exactly one partner in {it.receiver}, wired both "
-                "ways, that holds its error. No such pairing is known in the cortex."
+                f"Each neuron of {link.sender} has exactly one partner in {link.receiver}, wired "
+                "both ways, that holds its error. No such pairing is known in the cortex."
             )
-            yield Finding("one_to_one_wiring", it.synapses, why, anatomy.quote_channel(it))
+            yield Finding("one_to_one_wiring", link.synapses, why, anatomy.quote_channel(link))
     for name, group in network.groups.items():
         if name not in paired and group.size > 1 and (error := _own_error(anatomy, name)):
             why = (
@@ -52,13 +52,17 @@ def one_to_one_wiring(anatomy: Anatomy) -> Iterator[Finding]:
 def _compares(anatomy: Anatomy, link: Channel) -> bool:
     """Whether the receiver sets the link against a learned prediction, and answers with that."""
     answers = (
-        it for it in anatomy.live if (it.sender, it.receiver) == (link.receiver, link.sender)
+        channel
+        for channel in anatomy.live
+        if (channel.sender, channel.receiver) == (link.receiver, link.sender)
     )
     for answer in answers:
         inputs = anatomy.local_to(answer.sent)
         predictions = anatomy.plastic_inputs(inputs)
         # Value units get learned input too, but it is an error sent back, which they integrate.
-        relayed = link.total in answer.sent or any(it.side == "post" for it in predictions)
+        relayed = link.total in answer.sent or any(
+            channel.side == "post" for channel in predictions
+        )
         if link.total in inputs and predictions and relayed:
             return True
     return False
@@ -66,10 +70,11 @@ def _compares(anatomy: Anatomy, link: Channel) -> bool:
 
 def _own_error(anatomy: Anatomy, group: str) -> Channel | None:
     """A channel that sends the group's state less its prediction, when another sends the state."""
-    outgoing = [it for it in anatomy.live if it.sender == group]
+    outgoing = [channel for channel in anatomy.live if channel.sender == group]
     for error in outgoing:
-        predictions = {it.total for it in anatomy.plastic_inputs(error.sent)} & anatomy.activity
-        states = {it for it in error.sent if isinstance(it, Slot) and it in anatomy.changes}
+        predictions = {channel.total for channel in anatomy.plastic_inputs(error.sent)}
+        predictions &= anatomy.activity
+        states = {node for node in error.sent if isinstance(node, Slot) and node in anatomy.changes}
         states -= set(anatomy.plastic)
         for value in outgoing:
             if predictions and states & set(value.sent) and not predictions & set(value.sent):
@@ -83,14 +88,16 @@ def is_one_to_one(network: Network, name: str) -> bool:
     if size == 1 or size != network.groups[synapses.target].size:
         return False
     if rule.pairs is not None:
-        return len(rule.pairs) == size and all(len(np.unique(it)) == size for it in rule.pairs.T)
-    if rule.condition is None or any(isinstance(it, Slot | Total) for it in rule.condition.nodes):
+        distinct = {len(np.unique(column)) for column in rule.pairs.T}
+        return len(rule.pairs) == size and distinct == {size}
+    condition = rule.condition
+    if condition is None or any(isinstance(node, Slot | Total) for node in condition.nodes):
         return False
-    return _has_one_partner_each(network, rule.condition, size)
+    return _has_one_partner_each(network, condition, size)
 
 
 def _has_one_partner_each(network: Network, condition: Expr, size: int) -> bool:
-    if not all(isinstance(it.term, Index) for it in condition.find(At)):
+    if not all(isinstance(node.term, Index) for node in condition.find(At)):
         return False
     few = np.unique(np.linspace(0, size - 1, max(min(TRIED_NEURONS, 10**6 // size), 1), dtype=int))
     sources, targets = np.repeat(few, size), np.tile(np.arange(size), len(few))
@@ -120,18 +127,24 @@ def instantaneous_signalling(anatomy: Anatomy) -> Iterator[Finding]:
 def global_competition(anatomy: Anatomy) -> Iterator[Finding]:
     """A plain sum or mean is what one pooling neuron gets, so only its exact use counts."""
     divisors = {
-        it.term if isinstance(it, At) else it
+        part.term if isinstance(part, At) else part
         for node in anatomy.used
         if isinstance(node, Call) and node.function == "/"
-        for it in operands(node.arguments[1])
+        for part in operands(node.arguments[1])
     }
-    reductions = [it for it in anatomy.used if isinstance(it, Reduction)]
-    quoted = {it: anatomy.quote_holder(it.owner, it) for it in reductions}
-    for it in sorted(reductions, key=lambda it: (it.owner, it not in divisors, quoted[it])):
-        is_pooling = it.function in ("sum", "mean") and not (it in divisors and is_per_sample(it))
-        if not is_pooling and anatomy.network.groups[it.owner].size > 1:
+    reductions = [node for node in anatomy.used if isinstance(node, Reduction)]
+    quoted = {
+        reduction: anatomy.quote_holder(reduction.owner, reduction) for reduction in reductions
+    }
+    for reduction in sorted(
+        reductions,
+        key=lambda reduction: (reduction.owner, reduction not in divisors, quoted[reduction]),
+    ):
+        normalises = reduction in divisors and is_per_sample(reduction)
+        is_pooling = reduction.function in ("sum", "mean") and not normalises
+        if not is_pooling and anatomy.network.groups[reduction.owner].size > 1:
             why = (
-                f"Each neuron knows the exact {it.function} over the whole group at once, with no "
-                "synapse to tell it."
+                f"Each neuron knows the exact {reduction.function} over the whole group at once, "
+                "with no synapse to tell it."
             )
-            yield Finding("global_competition", it.owner, why, quoted[it])
+            yield Finding("global_competition", reduction.owner, why, quoted[reduction])

@@ -103,7 +103,7 @@ def _has_counters(table: dict[str, Entry]) -> bool:
     """Not so a table that only has something called "each" in it."""
     counters = table.get("each", NOTHING).value
     return isinstance(counters, dict) and all(
-        isinstance(it.value, list) for it in counters.values()
+        isinstance(entry.value, list) for entry in counters.values()
     )
 
 
