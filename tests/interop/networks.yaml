@@ -205,12 +205,75 @@ noise:
   dt: 1 ms
   groups:
     a:
-      size: 4000
+      size: 40
       equations: |
         dx/dt = xi / sqrt(10*ms) : 1
         dy/dt = xi / sqrt(10*ms) : 1
         coin = int(rand() < 0.3) : 1 (constant over dt)
         common : 1 (shared)
       events: {toss: common = rand()}
-    b: {size: 4000, type: poisson, initial: {rate: 100 Hz}}
+    b: {size: 40, type: poisson, initial: {rate: 100 Hz}}
   protocol: {go: {trial: [run: 10 ms, emit: toss], record: {spikes: b}}}
+
+exact_for_any_rates:
+  dt: 1 ms
+  parameters: {tau: 5 ms, leak: 2 * msiemens}
+  groups:
+    equal:
+      size: 2
+      method: exact
+      equations: "dv/dt = (g - v) / tau : 1\ndg/dt = -g / (5*ms) : 1"
+      initial: {g: 1 + i}
+    each_its_own:
+      size: 3
+      method: exact
+      equations: "dv/dt = (g + 1 - v * i) / tau : 1\ndg/dt = -g / tau : 1\ndx/dt = (1 - i * x) / tau : 1"
+      initial: {g: 1}
+    swinging:
+      {size: 1, method: exact, equations: "dx/dt = y / tau : 1\ndy/dt = -x / tau : 1", initial: {x: 1}}
+  protocol:
+    free: {sweep: {tau: [5 ms, 7 ms]}, trial: [run: 3 ms], record: {trace: each_its_own.v}}
+    held: {present: {equal.g: 2}, trial: [run: 2 ms]}
+
+arithmetic_as_written:
+  dt: 1 ms
+  parameters: {none: 0}
+  groups:
+    a:
+      size: 3
+      method: rk4
+      equations: |
+        x : 1
+        dv/dt = (1 / exprel(-v) - v) / (2*ms) : 1
+        whole = floor(x / 49) : 1
+        ratio = x / x : 1
+        safe = where(none > 0, 1 / none, 2) : 1
+        large = int(1e10 * x) + 2 ** (40 * i) : 1
+        copy : 1
+      initial: {x: 49 * i}
+      every_step: "copy = x\ncopy += 1"
+  protocol: {go: {trial: [run: 2 ms]}}
+
+random_refractory_periods:
+  dt: 1 ms
+  groups:
+    a: {size: 20, equations: "count : 1", threshold: "True", refractory: (1 + 5 * rand()) * ms, reset: count += poisson(3)}
+  protocol: {go: {trial: [run: 15 ms], record: {spikes: a}}}
+
+spikes_that_teach_a_batch:
+  dt: 1 ms
+  data: {d: {values: {u: [[1, 2], [3, 1], [2, 2]]}}}
+  groups:
+    clock: {size: 1, equations: "gain : 1", initial: {gain: 2}, spikes: {neurons: [0], times: [2 ms]}}
+    a: {size: 2, equations: "u : 1\ndv/dt = u / (3*ms) : 1", threshold: v > 0.9, reset: v = 0}
+  synapses:
+    kick: {from: clock, to: a, on_pre: v += 0.1 * gain_pre}
+    S:
+      from: a
+      to: a
+      delay: (1 + i) * ms
+      equations: "dw/dt = (v_post * t / ms - w) / (30*ms) : 1 (learned)"
+      initial: {w: 0.1}
+      on_pre: "v = v * 0.9 + w + 0.01 * v_pre\nw += 0.01 * v"
+  protocol:
+    go: {data: d, present: {a.u: u}, batch: 2, trial: [run: 6 ms], record: {spikes: a, trace: [a.v, S.w], every: 2 ms}}

@@ -41,9 +41,8 @@ def assert_same_numbers(script, result, within=1e-9):
     found, compared = results_of(script), 0
     for key, expected in arrays_of(result).items():
         parts = key.split("/")
-        is_bookkeeping = key.endswith((".lastspike", ".lastupdate", ".not_refractory"))
         is_label = parts[1] == "spikes" and parts[3] not in ("trial", "neuron", "time")
-        if not (is_bookkeeping or is_label) and expected.size:
+        if not is_label and expected.size:
             # The script lists a stage's repeats and swept values along one axis with its trials.
             values = found[key].reshape(expected.shape)
             np.testing.assert_allclose(values, expected, within, within, err_msg=key)

@@ -1,7 +1,5 @@
 """Any network with its whole mathematics, and a protocol of a few short trials."""
 
-import re
-
 import netsim
 from netsim.model.declarations import stage_specs
 from netsim.model.spec_text import resolved_mapping
@@ -36,15 +34,3 @@ def _shorten(entry, stage, dt):
         for holder, key in ((step, "run"), (step.get("settle", {}), "max")):
             if key in holder:
                 holder[key] = f"{min(next(lengths), MAX_STEPS) * dt!r} * second"
-
-
-def without_noise(entry, key=""):
-    """Draws during the run become a fixed number, since Brian2 would make other ones."""
-    if isinstance(entry, dict) and key not in ("data", "initial", "connect"):
-        return {name: without_noise(value, name) for name, value in entry.items()}
-    if isinstance(entry, list):
-        return [without_noise(value) for value in entry]
-    if isinstance(entry, str) and key != "delay":
-        steady = re.sub(r"\brandn?\(\)", "0.0625", entry)
-        return re.sub(r"\bxi(_\w+)?\b", "(1 / sqrt(second))", steady)
-    return entry

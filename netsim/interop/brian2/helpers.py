@@ -1,32 +1,43 @@
-"""The plain functions that a script may need, kept as text in helpers.txt."""
+"""The plain functions that a script may need: those in helpers.txt, and some of netsim's own."""
 
 import ast
 import functools
+import inspect
 from pathlib import Path
+
+from netsim.language.equations import functions, propagator, random
 
 
 def names_in(source: str) -> set[str]:
     return {node.id for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Name)}
 
 
-def defined_in(source: str) -> list[str]:
-    """The names that the source's top level binds."""
-    nodes = ast.parse(source).body
-    targets = (it for node in nodes if isinstance(node, ast.Assign) for it in node.targets)
-    assigned = [it.id for it in targets if isinstance(it, ast.Name)]
-    return assigned + [it.name for it in nodes if isinstance(it, ast.FunctionDef | ast.ClassDef)]
+def definitions_in(source: str) -> dict[str, str]:
+    """The text that binds each name of the source's top level."""
+    lines, found = source.splitlines(), {}
+    for node in ast.parse(source).body:
+        match node:
+            case ast.Assign(targets=[ast.Name(id=name)]):
+                first = node.lineno
+            case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
+                first = node.lineno - len(node.decorator_list)
+            case _:
+                continue
+        found[name] = "\n".join(lines[first - 1 : node.end_lineno])
+    return found
 
 
 @functools.cache
 def helpers() -> dict[str, str]:
-    pieces = Path(__file__).with_suffix(".txt").read_text(encoding="utf-8").split("\n\n\n")
-    return {defined_in(piece)[0]: piece.strip() for piece in pieces}
+    own = Path(__file__).with_suffix(".txt").read_text(encoding="utf-8")
+    borrowed = map(inspect.getsource, (propagator, random, functions._exprel))
+    return definitions_in("\n".join([own, *borrowed]))
 
 
-def helpers_for(names: set[str]) -> dict[str, str]:
+def helpers_for(names: set[str]) -> list[str]:
     """Those named, and those that they use."""
     wanted = names & helpers().keys()
-    while more := {it for name in wanted for it in names_in(helpers()[name])} - names:
+    while more := {used for name in wanted for used in names_in(helpers()[name])} - names:
         names = names | more
         wanted = names & helpers().keys()
-    return {name: source for name, source in helpers().items() if name in wanted}
+    return [source for name, source in helpers().items() if name in wanted]

@@ -3,121 +3,79 @@
 import itertools
 from collections.abc import Iterator
 
-from netsim.interop.brian2.inputs import Inputs
-from netsim.interop.brian2.schedule import Schedule, listing
+import numpy as np
+
+from netsim.interop.brian2.objects import Objects, called
+from netsim.interop.brian2.programs import Programs
 from netsim.interop.brian2.trials import Trial, indented, settings
-from netsim.model import stages
-from netsim.model.declarations import stage_specs
+from netsim.language.equations.random import stream_key
 from netsim.model.protocol import running_order
-from netsim.model.stages import Probe, Stage, StagePlan
-from netsim.model.terms import Slot
+from netsim.model.stages import Stage, StagePlan, Values
 
 
-class Protocol:
-    def __init__(self, schedule: Schedule) -> None:
-        self.schedule, self.draft, self.network = schedule, schedule.draft, schedule.network
-        self.names, self.inputs = self.draft.names, Inputs(schedule.objects)
-        specs = {keys[-1]: spec for keys, spec in stage_specs(self.network.loaded)}
-        speeds: dict[Slot, str] = {}
-        # Writing the trials adds variables, counters among them, which the loops then have to set.
-        self.trials = {
-            stage: Trial(schedule, self.inputs, speeds, stage, specs[stage.name])
-            for stage in self.network.stages()
-        }
-        self.counts_updates = any(name == "updates" for _, name in self.draft.counters)
+def protocol_text(objects: Objects, programs: Programs) -> str:
+    network, seed = objects.network, objects.instance.seed
+    writer = _Writer(objects, programs)
+    calls = list(writer.opening())
+    for _, together in itertools.groupby(network.plans.values(), lambda plan: plan.keys[1]):
+        plans = list(together)
+        lines = [line for plan in plans for line in writer.calls(plan)]
+        if plans[0].repeats:
+            lines = [f"for repeat in range({plans[0].repeats}):", *indented(lines)]
+        calls += lines
+    state = Trial(objects, writer.first).lines(programs.sections[None, "values"])
+    text = "\n\n\n".join([*writer.functions, "\n".join([*calls, "", *state, "save()"])])
+    if "draw(" in text:
+        visits = running_order(network.plans)
+        keys = [stream_key(seed, "noise", one.name, one.repeat, one.variant) for one in visits]
+        objects.arrays.add("noise_keys", np.array(keys))
+    return text
+
+
+class _Writer:
+    def __init__(self, objects: Objects, programs: Programs) -> None:
+        self.objects, self.sections = objects, programs.sections
+        self.first = next(objects.network.stages())
         self.functions: list[str] = []
-        self.calls = list(self._calls())
 
-    def _calls(self) -> Iterator[str]:
-        for _, together in itertools.groupby(self.network.plans.values(), lambda it: it.keys[1]):
-            plans = list(together)
-            lines = [line for plan in plans for line in self._plan(plan)]
-            loop = f"for repeat in range({plans[0].repeats}):"
-            yield from [loop, *indented(lines)] if plans[0].repeats else lines
+    def opening(self) -> Iterator[str]:
+        """What happens once, before the first stage."""
+        lines = list(Trial(self.objects, self.first).lines(self.sections[self.first, "start"]))
+        if lines and self.first.parameters:
+            usual = self._settings({}, set(self.first.parameters))
+            yield f"change({settings(self.objects, self.first.parameters)})"
+            lines.append(f"change({usual})")
+        yield from lines
 
-    def _plan(self, plan: StagePlan) -> Iterator[str]:
-        keys = {key for stage in plan.variants for key in stage.parameters}
-
-        def given(values: stages.Values) -> str:
-            return settings(self.network, self.names.parameters, values, keys)
-
+    def calls(self, plan: StagePlan) -> Iterator[str]:
+        """Swept values with the same program share one function."""
+        names = self.objects.names
+        changed = {name for stage in plan.variants for name in stage.parameters}
         defined: dict[str, str] = {}
         for body, alike in itertools.groupby(plan.variants, self._body):
+            is_ordered = "[repeat]" in body
             if body not in defined:
-                own = self.names.stages[plan.keys[-1]]
-                defined[body] = self.names.fresh(own) if defined else own
-                self.functions.append(
-                    f"def {defined[body]}({'repeat=0' * ('[repeat]' in body)}):\n{body}"
-                )
-            call = f"{defined[body]}({'repeat' if plan.repeats and '[repeat]' in body else ''})"
-            if len(variants := list(alike)) > 1:
-                values = (f"dict({given(stage.parameters)})" for stage in variants)
-                yield listing("for parameters in ", values) + ":"
+                own = names.stages[plan.keys[-1]]
+                defined[body] = names.fresh(own) if defined else own
+                self.functions.append(f"def {defined[body]}({'repeat=0' * is_ordered}):\n{body}")
+            call = f"{defined[body]}({'repeat' if plan.repeats and is_ordered else ''})"
+            values = [self._settings(stage.parameters, changed) for stage in alike]
+            if len(values) > 1:
+                yield called("for parameters in ", (f"dict({one})" for one in values), "[]") + ":"
                 yield from indented(["change(**parameters)", call])
             else:
-                yield from [f"change({given(variants[0].parameters)})", call] if keys else [call]
-        if keys:
-            yield f"change({given({})})"
+                yield from [f"change({values[0]})", call] if changed else [call]
+        if changed:
+            yield f"change({self._settings({}, changed)})"
+
+    def _settings(self, values: Values, names: set[str]) -> str:
+        """Gives these parameters their `values`, or else the spec's own."""
+        own = self.objects.network.loaded.parameters
+        chosen = {name: values.get(name, own[name].value) for name in own if name in names}
+        return settings(self.objects, chosen)
 
     def _body(self, stage: Stage) -> str:
-        trial = self.trials[stage]
-        counts = self.counts_updates and stage.learn
-        lines, tick = self._one_sample(stage, trial), ["batches_learned += 1"] * counts
-        if (together := trial.learns_together) or (counts and stage.batch > 1):
-            size = f"{stage.trials}, size={stage.batch}, epoch={stage.epoch or stage.trials}"
-            lines += ["samples[sample] = snapshot(transient)"] * together
-            batch = ["samples = {}"] * together + ["for sample in batch:", *indented(lines)]
-            lines = [f"for batch in batches({size}):", *indented(batch + trial.together + tick)]
-        elif stage.trials > 1 or any("sample" in line for line in lines):
-            lines = [f"for sample in range({stage.trials}):", *indented(lines + tick)]
-        else:
-            lines += tick
-        lines += [f"{name}.run()" for name in self.schedule.catch_ups.values()]
-        shown = (s for it in stage.steps if isinstance(it, stages.Present) for s in it.values)
-        lines += [*trial.let_go(tuple(shown)), *self._counters("updates") * counts]
-        lines += trial.records("end")
-        return "\n".join(indented(["global batches_learned"] * counts + lines))
-
-    def _one_sample(self, stage: Stage, trial: Trial) -> list[str]:
-        monitors = [
-            line
-            for probe in stage.probes
-            if probe.kind == "trace"
-            for line in trial.recording("trace", probe, *self._thinning(stage, probe))
-        ]
-        for group in stage.spikes:
-            key, number = f'"{stage.name}/spikes/{group}"', "sample" if stage.trials > 1 else 0
-            monitors.append(f"count_spikes({key}, {self.names.parts[group]}, {number})")
-        lines = [
-            *["reset()"] * stage.reset,
-            *self._counters("sample"),
-            *self._counters("updates"),
-            *["fill_delay_lines()"] * (stage.reset and bool(self.draft.delay_lines)),
-            *monitors,
-            *trial.alone,
-            *["collect()"] * bool(monitors),
-        ]
-        return trial.with_row(lines)
-
-    def _counters(self, counter: str) -> list[str]:
-        value = "sample" if counter == "sample" else "batches_learned"
-        return [
-            f"{self.names.parts[owner]}.{own} = {value}"
-            for (owner, name), own in self.draft.counters.items()
-            if name == counter
-        ]
-
-    def _thinning(self, stage: Stage, probe: Probe) -> list[str]:
-        """A monitor's own clock ticks at multiples of its period, wherever the trial starts."""
-        if (every := probe.every_steps) == 1:
-            return []
-        starts, now = set[float](), 0.0
-        for visit in running_order(self.network.plans):
-            other = self.network.plans[visit.name].variants[visit.variant]
-            settles = any(isinstance(step, stages.Settle) for step in other.steps)
-            length = float("nan") if settles or self.trials[other].together else other.duration
-            if other is stage and not stage.reset:
-                starts |= {now, now + length} if stage.trials > 1 else {now}
-            now = length if other.reset else now + other.trials * length
-        is_aligned = all(start % every == 0 for start in starts)
-        return [f"every={self.draft.steps(every)}" if is_aligned else f"thin={every}"]
+        trial = Trial(self.objects, stage)
+        lines = trial.loop(self.sections[stage, "trial"])
+        lines += trial.lines(self.sections[stage, "end"])
+        return "\n".join(indented(lines))
