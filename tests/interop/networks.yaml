@@ -277,3 +277,12 @@ spikes_that_teach_a_batch:
       on_pre: "v = v * 0.9 + w + 0.01 * v_pre\nw += 0.01 * v"
   protocol:
     go: {data: d, present: {a.u: u}, batch: 2, trial: [run: 6 ms], record: {spikes: a, trace: [a.v, S.w], every: 2 ms}}
+
+greatest_inputs:
+  groups:
+    a: {size: 3, equations: "r : 1", initial: {r: -1 - i}}
+    b: {size: 3, equations: "top : 1"}
+  synapses:
+    some: {from: a, to: b, connect: {where: i > j}, equations: "top_post = r_pre : 1 (max)"}
+    none: {from: a, to: b, connect: {p: 0}, equations: "w : 1\ntop_post = w : 1 (max)"}
+  protocol: {go: {trial: [run: 0.1 ms], record: {final: b.top}}}

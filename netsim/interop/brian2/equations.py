@@ -2,7 +2,7 @@
 
 from netsim.interop.brian2.names import Names
 from netsim.interop.brian2.programs import Look, Programs
-from netsim.language.equations.tree import Call, Expr, Random, is_call, operands
+from netsim.language.equations.tree import ONE, Call, Expr, Random, is_call, operands
 from netsim.model.parts import Variable
 from netsim.model.terms import SIDES, Past, Slot, Var, on_side
 from netsim.program import ops
@@ -19,7 +19,7 @@ class Equations:
         """By owner, the name of each slot, index, draw and subexpression that is in use."""
         self.titles: dict[tuple[str, Expr], tuple[str, str]] = {}
         """By owner, the name and unit of each value that the user knows by a name."""
-        self._makers = {
+        self._makers: dict[Expr, ops.Store] = {
             op.target: op
             for op in ops.each_op(programs.whole.trial)
             if isinstance(op, ops.Store) and is_scratch(op.target)
@@ -48,8 +48,9 @@ class Equations:
                 self.titles.setdefault((var.owner, values[var]), (name, _unit(variable)))
         for var in definitions.declared.sums:
             for slot in filter(is_scratch, operands(values[var])):
-                stem = f"{var.name}_from_{self._makers[slot].owner}"  # type: ignore[index]
-                self._add_title(var.owner, slot, stem, _unit(definitions.variables[var]))
+                if (total := self._makers[slot]).value is not ONE:  # That counts the synapses.
+                    stem = f"{var.name}_from_{total.owner}"
+                    self._add_title(var.owner, slot, stem, _unit(definitions.variables[var]))
         for var, slope in self._slopes.items():
             unit = f"{_unit(definitions.variables[var])} / second"
             if is_call(slope):
@@ -91,9 +92,9 @@ class Equations:
         return f"{self.names.parts[owner]}.{self.variable(owner, node)}"
 
     def _stem(self, node: Expr) -> str:
-        match self._makers.get(node, node):  # type: ignore[call-overload]
-            case ops.Sum(owner=synapses):
-                return f"sum_over_{synapses}"
+        match self._makers.get(node, node):
+            case ops.Sum(owner=synapses, reducer=reducer):
+                return f"{reducer}_over_{synapses}"
             case ops.Reduce(function=function):
                 return f"group_{function}"
             case ops.Mean():
@@ -104,7 +105,7 @@ class Equations:
                 return name.replace("'", " next")
             case Random():
                 return "lot"
-            case Call() if is_gaussian(node):
+            case Call() as call if is_gaussian(call):
                 return "gaussian"
             case Call() | ops.Assign():
                 return "term"

@@ -12,6 +12,8 @@ from netsim.model.terms import At, Clock
 
 # A part of an expression that is longer, and stands in it twice, becomes a subexpression.
 LONGEST_REPEATED = 40
+# So does any part that is longer than this, as Python reads at most 200 nested brackets.
+LONGEST = 800
 
 
 class Printer:
@@ -44,8 +46,8 @@ class Printer:
                 return f"{Printer(equations, group).text(own)}_{side}"
             case Call():
                 text = self._call(node)
-                is_repeated = self._uses[node] > 1 and len(text) > LONGEST_REPEATED
-                return self._subexpression(node, text) if is_repeated else text
+                longest = LONGEST_REPEATED if self._uses[node] > 1 else LONGEST
+                return self._subexpression(node, text) if len(text) > longest else text
             case Param(origin=Expr() as origin):
                 return self._number(origin)
             case Param(origin=str() as name):

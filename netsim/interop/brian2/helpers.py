@@ -30,8 +30,8 @@ def definitions_in(source: str) -> dict[str, str]:
 @functools.cache
 def helpers() -> dict[str, str]:
     own = Path(__file__).with_suffix(".txt").read_text(encoding="utf-8")
-    borrowed = map(inspect.getsource, (propagator, random, functions._exprel))
-    return definitions_in("\n".join([own, *borrowed]))
+    borrowed = [inspect.getsource(module) for module in (propagator, random)]
+    return definitions_in("\n".join([own, *borrowed, inspect.getsource(functions._exprel)]))
 
 
 def helpers_for(names: set[str]) -> list[str]:

@@ -86,7 +86,7 @@ class Programs:
             if isinstance(op, ops.Triggered):
                 needed.update(node for line in op.lines for node in line.value.nodes)
             elif not isinstance(op, ops.Check):
-                needed |= op.inputs.difference(op.writes)
+                needed |= op.reads.difference(op.writes)
         return needed
 
     def _unbound(self, body: Ops, usual: Values) -> list[Block]:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from netsim.api import load
-from netsim.errors import Place, SpecError
+from netsim.errors import Place, SpecError, UnsupportedError
 from netsim.interop.brian2.equations import Equations
 from netsim.interop.brian2.helpers import definitions_in, helpers_for, names_in
 from netsim.interop.brian2.names import Names
@@ -88,7 +88,12 @@ def to_brian2(
     network = with_named_units(network if isinstance(network, Network) else load(network))
     programs, names = Programs(network), Names(network)
     objects = Objects(Equations(programs, names), Instance(network, chosen_seed(network, seed)))
-    protocol = protocol_text(objects, programs)  # This declares what the objects need.
+    try:
+        protocol = protocol_text(objects, programs)  # This declares what the objects need.
+    except RecursionError:
+        cause = "a Brian2 script cannot express a value that is hundreds of operations deep"
+        way_out = "Join the synapse sets that sum into one variable, or use fewer subexpressions."
+        raise UnsupportedError(network.loaded.places(), cause, way_out) from None
     spec, notes = network.loaded.spec, []
     if spec.precision == "single":
         notes.append("The script computes in double precision, and the spec in single.")

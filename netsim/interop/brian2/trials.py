@@ -10,7 +10,7 @@ from netsim.interop.brian2.programs import Change, Look
 from netsim.interop.brian2.units import quantity
 from netsim.language.equations import brian
 from netsim.language.equations.random import stream_key
-from netsim.language.equations.tree import Random, operands
+from netsim.language.equations.tree import Expr, Random, operands
 from netsim.model import stages
 from netsim.model.declarations import stage_specs
 from netsim.model.stages import Stage, Values
@@ -82,7 +82,7 @@ class Trial:
                 yield from self._block(op) if isinstance(op, ops.Block) else self._statement(op)
 
     def _draws(self, body: list[Op]) -> Iterator[str]:
-        needs = {}
+        needs: dict[tuple[str, Expr], None] = {}
         for op in body:
             if isinstance(op, ops.Valued | ops.Triggered):
                 for node in operands(*op.values):
@@ -118,8 +118,10 @@ class Trial:
     def _statement(self, op: Op) -> Iterator[str]:
         objects = self.objects
         match op:
-            case ops.Sum():
+            case ops.Sum(reducer="sum"):
                 yield f"{objects.sum(op)}()"
+            case ops.Sum(reducer="max", target=target, side=side):
+                yield f'assign({self._path(target)}, greatest({self._value(op)}, "{side}"))'
             case ops.OnSpike():
                 yield f"{objects.on_spike(op)}()"
             case ops.Deliver():
