@@ -45,8 +45,9 @@ def bars(panel: Panel) -> None:
             panel.axes.bar_label(drawn, fmt="{:.4g}", fontsize=9, padding=2)
         panel.name(drawn, label)
     step = -(-len(names) // MAX_NAMED_BARS)
-    crowded = {"rotation": 30, "ha": "right"} if sum(map(len, names[::step])) > 45 else {}
-    panel.axes.set_xticks(range(0, len(names), step), names[::step], **crowded)
+    is_crowded = sum(map(len, names[::step])) > 45
+    slant = {"rotation": 30, "ha": "right"} if is_crowded else {"rotation": 0, "ha": "center"}
+    panel.axes.set_xticks(range(0, len(names), step), names[::step], **slant)
     panel.axes.set_xlabel(axis if panel.spec.x_label is None else panel.spec.x_label)
     panel.axes.margins(y=0.1)
     draw_references(panel, 1, factor)

@@ -43,22 +43,31 @@ def draw(result: Result) -> dict[str, "Figure"]:
 
     draw(result)["learning"].savefig("learning.pdf")
     """
+    from matplotlib.figure import Figure
+
+    figures = {name: Figure(layout="constrained") for name in result.figure_data}
     with _styled():
-        return {
-            name: _figure(name, data, result.notes, layout="constrained")
-            for name, data in result.figure_data.items()
-        }
+        for name, figure in figures.items():
+            _fill(figure, name, result.figure_data[name], result.notes)
+    return figures
 
 
 def rendered(
-    name: str, data: FigureData, notes: list[str], formats: Iterable[str] = _FORMATS, dpi: int = DPI
+    name: str,
+    data: FigureData,
+    notes: list[str],
+    formats: Iterable[str] = _FORMATS,
+    dpi: int = DPI,
+    figure: "Figure | None" = None,
 ) -> dict[str, bytes]:
-    """One figure's files, by format."""
+    """One figure's files, by format. A given `figure` has no axes, or empty ones for this spec."""
     from netsim.figures.layout import lay_out
 
     files = {}
     with _styled():
-        figure = _figure(name, data, notes, layout="none", dpi=dpi)
+        figure = figure or blank_figure()
+        figure.set_dpi(dpi)
+        _fill(figure, name, data, notes)
         lay_out(figure, _grid(data.spec)[1])
         for kind in formats:
             with io.BytesIO() as file:
@@ -92,13 +101,19 @@ def _styled() -> Iterator[None]:
         yield
 
 
-def _figure(name: str, data: FigureData, notes: list[str], **options: Any) -> "Figure":
+def blank_figure() -> "Figure":
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
 
-    rows, columns = _grid(data.spec)
-    figure = Figure(_size(data, rows, columns), **options)
-    for number, spec in enumerate(data.spec.panels or [data.spec]):
-        axes = figure.add_subplot(rows, columns, number + 1)
+    return FigureCanvasAgg(Figure(layout="none")).figure
+
+
+def _fill(figure: "Figure", name: str, data: FigureData, notes: list[str]) -> None:
+    specs, (rows, columns) = data.spec.panels or [data.spec], _grid(data.spec)
+    figure.set_size_inches(_size(data, rows, columns))
+    for number in range(len(figure.axes), len(specs)):
+        figure.add_subplot(rows, columns, number + 1)
+    for number, (spec, axes) in enumerate(zip(specs, figure.axes, strict=True)):
         try:
             _KINDS[spec.kind](Panel(axes, spec, inputs(data, number)))
         except (SpecError, ValueError) as error:
@@ -115,7 +130,6 @@ def _figure(name: str, data: FigureData, notes: list[str], **options: Any) -> "F
     if about := " ".join(spec.about for spec in (data.spec, *(data.spec.panels or ()))).strip():
         caption = textwrap.fill(about, int(figure.get_figwidth() * 14))
         figure.supxlabel(caption, x=0.01, ha="left", fontsize=9, color=GREY)
-    return figure
 
 
 def _grid(spec: FigureSpec) -> tuple[int, int]:

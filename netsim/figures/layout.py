@@ -5,7 +5,7 @@ All lengths here are in pixels.
 """
 
 import textwrap
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -24,8 +24,8 @@ SHORTEST_TITLE_LINE = 16  # characters
 
 
 def lay_out(figure: Figure, columns: int) -> None:
-    """The figure then draws as it stands, with no layout engine."""
-    renderer = FigureCanvasAgg(figure).get_renderer()
+    """For a figure on an Agg canvas. It then draws as it stands, with no layout engine."""
+    renderer = cast(FigureCanvasAgg, figure.canvas).get_renderer()
     room = _room_for_panels(figure, renderer)
     # The number of ticks follows a panel's size, so that comes close to its last value first.
     margins = np.tile(USUAL_MARGINS, (len(figure.axes), 1)) * figure.dpi / 72

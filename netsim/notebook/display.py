@@ -72,12 +72,8 @@ def result_html(result: Result) -> str:
     return framed(to_html(blocks) + pictures)
 
 
-def png(result: Result, name: str) -> bytes:
-    files = rendered(name, result.figure_data[name], result.notes, ["png"], DPI)
-    return files["png"]
-
-
 def _image(result: Result, name: str) -> str:
     title = html.escape(without_folders(result.figure_data[name].spec.title or name))
-    source = base64.b64encode(png(result, name)).decode()
+    files = rendered(name, result.figure_data[name], result.notes, ["png"], DPI)
+    source = base64.b64encode(files["png"]).decode()
     return f'<img alt="{title}" src="data:image/png;base64,{source}">'

@@ -9,7 +9,7 @@ from netsim.explanation.document import Block, Paragraph, to_html
 from netsim.language.spec.loader import Source
 from netsim.model.network import Network
 from netsim.model.spec_text import resolved_mapping
-from netsim.notebook.display import framed, png
+from netsim.notebook.display import DPI, framed
 from netsim.notebook.stops import free_parameters, stops_around, stops_at
 from netsim.notebook.variants import Variants
 from netsim.reporting import measure_blocks
@@ -46,7 +46,10 @@ class Explorer:
     def __init__(
         self, variants: Variants, wanted: Wanted | None, figure: str | None, seed: int | None
     ) -> None:
+        from netsim.figures.kept_figure import KeptFigure
+
         widgets = _ipywidgets()
+        self._kept = KeptFigure(DPI)
         self._variants, self._seed = variants, runs.chosen_seed(variants.first, seed)
         declared = variants.first.loaded.spec.figures
         if figure is not None and declared and figure not in declared:
@@ -112,11 +115,16 @@ class Explorer:
         self.menu.value = name
         self.menu.observe(self._choose_figure, "value")
         self.menu.layout.display = None if len(names) > 1 else "none"
-        self.picture.value = png(self._result, name) if self._result and name else b""
+        self.picture.value = self._png(name)
         self.picture.layout.display = None if name else "none"
         blocks: list[Block] = [Paragraph(self._message)] if self._message else []
         blocks += measure_blocks(self._result) if self._result else []
         self.text.value = framed(to_html(blocks))
+
+    def _png(self, name: str | None) -> bytes:
+        if not (self._result and name):
+            return b""
+        return self._kept.png(name, self._result.figure_data[name], self._result.notes)
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
         return self.widget._repr_mimebundle_(**options) | {"text/plain": repr(self)}

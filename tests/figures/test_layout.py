@@ -4,6 +4,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from netsim.figures import draw
 from netsim.figures.layout import lay_out
@@ -39,6 +40,7 @@ def test_text_fits(seed):
     result = example.measured(figures={"grid": spec})
     figure = draw(result)["grid"]
     figure.set_layout_engine("none")
+    FigureCanvasAgg(figure)
     lay_out(figure, columns)
     figure.canvas.draw()
     assert result.notes == []
