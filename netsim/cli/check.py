@@ -9,6 +9,7 @@ def add_to(commands: Commands) -> None:
     parser = commands.add_parser("check", help="check a network; show its sizes and variables")
     add_network_options(parser)
     parser.add_argument("--plan", action="store_true", help="say how each projection will run")
+    parser.add_argument("--program", action="store_true", help="print operations and kernels")
     parser.set_defaults(action=check)
 
 
@@ -26,3 +27,12 @@ def check(options: argparse.Namespace) -> None:
         from netsim.simulation.runner import default_threads
 
         print(f"\n{describe_plan(instance, Tuning(default_threads()))}")
+    if options.program:
+        from netsim.engines.compiled.sources import kernel_sources
+        from netsim.program.lowering import lower
+        from netsim.program.text import program_text
+
+        for name, plan in network.plans.items():
+            program = lower(network, plan.variants[0], first=True)
+            print(f"\nProgram of the stage {name}\n{program_text(program)}\n\nIts kernels")
+            print(*kernel_sources(program, instance), sep="\n\n")

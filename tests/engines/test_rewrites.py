@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import netsim
-from tests.language.helper import parsed, run
+from tests.language.helper import cell, parsed, run
 
 BATCHES = pytest.mark.parametrize("batch", [1, 20])
 PRECISIONS = pytest.mark.parametrize("precision", ["single", "double"])
@@ -135,9 +135,16 @@ def test_quotients_are_taken_as_written(engine):
     assert state["G.same"].values.tolist() == [1, 2]
 
 
-def test_zero_over_zero_is_not_one(engine):
-    spec = parsed("""
-        groups: {G: {size: 1, equations: ["x : 1", "dy/dt = x / x / ms : 1"]}}
-        protocol: {go: {trial: [run: 1 ms]}}""")
-    with pytest.raises(netsim.DivergedError):
-        run(spec, engine)
+@pytest.mark.parametrize(
+    "value",
+    [
+        "x / x",
+        "where(x / x > 0.5, 1, 2)",
+        "int(x * (1 / x) > 0.5)",
+        "int(1 / x - 1 / x == 0)",
+        "int(x * inf > 0)",
+    ],
+)
+def test_what_is_not_a_number_at_zero_stops_both_engines(value, engine):
+    with pytest.raises(netsim.DivergedError, match="t = 0"):
+        run(cell(["x : 1", f"dy/dt = ({value}) / ms : 1"]), engine)

@@ -18,12 +18,10 @@ TERMS_OF_TINY_VALUES = [
 ]
 # Each is finite, though a part of it is infinite or not a number where `p` is 0.
 GUARDED = [
-    "where(p / p > 0.5, 1, 2)",
-    "int(p / p == 1)",
-    "int(p * (1 / p) > 0.5)",
+    "where(p > 0, p / p, 2)",
+    "int(p > 0 and p / p == 1)",
+    "int(1 / p > 1e6)",
     "int(0 * (1 / p) == 0)",
-    "int(1 / p - 1 / p == 0)",
-    "int(p * inf > 0)",
     "where(p > 0, log(p), -3)",
     "where(p > 0, p * log(p), 0)",
     "exp(-1 / p)",

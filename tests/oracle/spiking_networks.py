@@ -27,7 +27,7 @@ PATHWAYS = [
         "on_pre": "q += 1",
     },
     {
-        "equations": ["dq/dt = (count_post / 5 - q) / tau_s : 1 (FLAGS)"],
+        "equations": ["dq/dt = (count_post / 5 - q) / tau_s : 1 (clock-driven, transient)"],
         "on_pre": "q += 0.2; I_post += w * tanh(q) * 60*pA",
     },
     {
