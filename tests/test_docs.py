@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import netsim
+from netsim.cli import main
 from tests.language.helper import parsed
 
 ROOT = Path(__file__).parent.parent
@@ -51,3 +52,12 @@ def test_python(page, tmp_path, monkeypatch):
     assert examples
     for example in examples:
         exec(example, names)
+
+
+def test_the_architecture_shows_what_its_spec_becomes(tmp_path, capsys):
+    page = ROOT / "docs/architecture.md"
+    (tmp_path / "tiny.yaml").write_text(blocks(page, "yaml")[0])
+    assert main(["check", str(tmp_path / "tiny.yaml"), "--program"]) == 0
+    printed = capsys.readouterr().out
+    assert blocks(page, "text")[1] in printed
+    assert blocks(page, "python")[0] in printed
