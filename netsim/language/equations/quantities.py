@@ -1,8 +1,10 @@
 """Reads quantities: `10 ms`, `10ms`, `10*ms`, or an expression of parameters."""
 
+import contextlib
+import functools
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from netsim.errors import Place, SpecError, suggest
@@ -28,33 +30,20 @@ class Quantity:
 Parameters = Mapping[str, Quantity]
 
 
-@dataclass(frozen=True)
-class _ParameterNames(Mapping[str, Typed]):
-    """Makes a node only for the parameters that a quantity mentions."""
-
-    parameters: Parameters
-
-    def __getitem__(self, name: str) -> Typed:
-        quantity = self.parameters[name]
-        return Typed(Param(name, quantity.value), quantity.dim)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.parameters)
-
-    def __len__(self) -> int:
-        return len(self.parameters)
-
-
 def parameter_names(parameters: Parameters) -> dict[str, Typed]:
-    return dict(_ParameterNames(parameters))
+    return {name: Typed(Param(name, item.value), item.dim) for name, item in parameters.items()}
+
+
+def _with_plain_micro(text: str) -> str:
+    """Micro has two characters in Unicode."""
+    return text.replace("\N{MICRO SIGN}", "u").replace("\N{GREEK SMALL LETTER MU}", "u")
 
 
 def read_amount(raw: float | str, scope: Scope, place: Place, stream: str = "") -> Typed:
     """A number, NUMBER UNIT, or any expression that the scope gives a meaning to."""
     if not isinstance(raw, str):
         return plain(Num(float(raw)))
-    # Micro has two characters in Unicode.
-    text = raw.strip().replace("\N{MICRO SIGN}", "u").replace("\N{GREEK SMALL LETTER MU}", "u")
+    text = _with_plain_micro(raw.strip())
     if not (found := _NUMBER_UNIT.fullmatch(text)):
         return translate(text, scope, place, stream)
     units = brian.built_in_values()
@@ -72,7 +61,23 @@ def read_amount(raw: float | str, scope: Scope, place: Place, stream: str = "") 
 def read_quantity(raw: float | str | Quantity, parameters: Parameters, place: Place) -> Quantity:
     if isinstance(raw, Quantity):
         return raw
-    found = read_amount(raw, Scope(_ParameterNames(parameters)), place)
+    names = re.findall(NAME, _with_plain_micro(str(raw)))
+    mentioned = {name: parameters[name] for name in names if name in parameters}
+    # A fault is told with all names at hand. As keys, 0 and -0 would be one.
+    if raw and all(quantity.value for quantity in mentioned.values()):
+        with contextlib.suppress(SpecError):
+            return _remembered(raw, *mentioned.items())
+    return _evaluated(raw, parameters, place)
+
+
+@functools.lru_cache(maxsize=4096)
+def _remembered(raw: float | str, *mentioned: tuple[str, Quantity]) -> Quantity:
+    """Each copy of a group and each value of a sweep reads the same quantities again."""
+    return _evaluated(raw, dict(mentioned), Place())
+
+
+def _evaluated(raw: float | str, parameters: Parameters, place: Place) -> Quantity:
+    found = read_amount(raw, Scope(parameter_names(parameters)), place)
     if not isinstance(found.expr, Num | Param):
         raise SpecError(place, f"'{raw}' is not a fixed number", "Use rand() in `initial`.")
     if math.isnan(found.expr.value):
@@ -83,7 +88,8 @@ def read_quantity(raw: float | str | Quantity, parameters: Parameters, place: Pl
 def read_in_unit(raw: float | str, dim: Dimension, parameters: Parameters, place: Place) -> float:
     found = read_quantity(raw, parameters, place)
     shown = shorten(raw) if isinstance(raw, str) else f"{raw:g}"
-    require_unit(Typed(Num(found.value), found.dim), dim, f"'{shown}'", place)
+    if found.dim is not dim:
+        require_unit(Typed(Num(found.value), found.dim), dim, f"'{shown}'", place)
     if math.isinf(found.value):
         raise SpecError(place, f"'{shown}' is infinite", "Give a finite value.")
     return found.value

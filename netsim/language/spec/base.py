@@ -1,7 +1,7 @@
 """What every part of the typed description shares."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -39,9 +39,11 @@ class Places:
 
     def __call__(self, *keys: str | int) -> Place:
         """The entry's place; for one that the user left out, that of the nearest parent."""
-        parents = (keys[:length] for length in range(len(keys), -1, -1))
-        found = next((self.known[parent] for parent in parents if parent in self.known), Place())
-        return replace(found, keys=".".join(key for key in keys if isinstance(key, str)))
+        nearest = keys
+        while nearest and nearest not in self.known:
+            nearest = nearest[:-1]
+        found = self.known.get(nearest) or Place()
+        return Place(found.file, found.line, ".".join([k for k in keys if isinstance(k, str)]))
 
     def folder(self, *keys: str | int) -> Path:
         """What a relative path in that entry starts from: its own file's folder."""

@@ -79,8 +79,9 @@ def evaluate_parameters(
 ) -> dict[str, Quantity]:
     values: dict[str, Quantity] = {}
     for name, raw in written.items():
-        check_variable_name(name, places("parameters", name))
-        values[name] = read_quantity(raw, values, places("parameters", name))
+        place = places("parameters", name)
+        check_variable_name(name, place)
+        values[name] = read_quantity(raw, values, place)
     return values
 
 
