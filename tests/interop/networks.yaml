@@ -4,14 +4,14 @@ names_that_brian2_has_taken:
   title: "coding: utf-7 \"\"\"\nraise SystemExit('title')\rraise SystemExit('return')"
   about: "\\\n\x0craise SystemExit('about') \u2028 '''"
   dt: 1 ms
-  parameters: {e: 2, cm: 3, run: 4 ms, np: 2 * cm, range: exp(1), half: run / 2}
+  parameters: {e: 2, cm: 3, run: 4 ms, np: 2 * cm, range: exp(1), half: run / 2, step: 7, batch: 5}
   data: {d: {values: {"a\"]) #": [[1, 2], [3, 4]]}}}
   groups:
     net:
       about: "\nraise SystemExit('group')"
       size: 2
       equations: |
-        dactive/dt = (e * name + cm + np + range - active) / half : 1
+        dactive/dt = (e * name + cm + np + range + step / batch - active) / half : 1
         name : 1
         w = exp * active : 1
         exp : 1

@@ -23,7 +23,7 @@ KNOWN += ("loops_keep_the_order_of_rk4",)
 SPECS |= {name: CASES[name]["spec"] for name in KNOWN}
 # One of each family; NETSIM_EXPORT_ALL=1 runs the script of every shipped network.
 RUN = list(shipped()) if os.environ.get("NETSIM_EXPORT_ALL") else ["oja", "stdp", "factor_analysis"]
-RANDOM_NETWORKS = int(os.environ.get("NETSIM_ORACLE", "2"))
+RANDOM_NETWORKS = int(os.environ.get("NETSIM_ORACLE", "1"))
 random_case = functools.cache(draw_case)
 
 

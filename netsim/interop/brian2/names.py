@@ -13,7 +13,7 @@ from netsim.model.terms import Var
 
 # Names in the script's own Python.
 _SCRIPT = "np math functools itertools defaultdict defaultclock prefs NeuronGroup HERE arrays"
-_LOOPS = "repeat parameters row restless per_sample dict"
+_STAGES = "repeat parameters row restless per_sample dict BrianLogger"
 # What equations may read besides their variables.
 _BUILT_IN = """
     t dt i j N N_pre N_post N_incoming N_outgoing t_in_timesteps delay lastspike lastupdate
@@ -45,7 +45,7 @@ class Names:
         built_in = {*brian.built_in_values(), *ARITY, *_FUNCTIONS, *_BUILT_IN.split()}
         built_in |= {*keyword.kwlist}
         used = {name for source in helpers().values() for name in names_in(source)}
-        python = {*built_in, *_SCRIPT.split(), *_LOOPS.split(), *helpers()}
+        python = {*built_in, *_SCRIPT.split(), *_STAGES.split(), *helpers()}
         python |= {name for name in used if hasattr(builtins, name) or name[0].isupper()}
         self._brian = built_in | {*_ATTRIBUTES.split()}
         self._brian |= {*dir(module.NeuronGroup), *dir(module.Synapses)}
