@@ -20,6 +20,9 @@ def from_graph(
 
     The spec's other keys are the graph's own attributes, and `keys` replace those. `set` and
     `data` are as for `load`.
+
+    >>> list(from_graph(load("oja").graph).groups)
+    ['input', 'cell']
     """
     if not (isinstance(graph, nx.Graph) and graph.is_directed()):
         way_out = "Use a DiGraph or a MultiDiGraph. A graph of single neurons goes in `connect`."
@@ -31,9 +34,8 @@ def from_graph(
         if spec["groups"].get(group, {}).get("size") == count:
             spec["groups"][group]["size"] = written  # So that it follows its parameters again.
     spec["synapses"] = {}
-    edges = graph.edges(keys=True) if graph.is_multigraph() else ((*it, 0) for it in graph.edges)
-    for source, target, key in edges:
-        entries = dict(graph.edges[(source, target, key)[: 2 + graph.is_multigraph()]])
+    for source, target, key, attributes in nx.MultiDiGraph(graph).edges(keys=True, data=True):
+        entries = dict(attributes)
         own = key if isinstance(key, str) else f"{source}_to_{target}{f'_{key}' if key else ''}"
         if (own := entries.pop("name", own)) in spec["synapses"]:
             raise SpecError(None, f"two edges are called '{own}'", "Give each its own key.")

@@ -31,6 +31,9 @@ def to_yaml(
     """The spec with its types, copies and changes written out; saved too, if given a path.
 
     Data that was given in memory, and long lists, are saved in files beside it.
+
+    >>> "groups:" in to_yaml("oja")
+    True
     """
     network = network if isinstance(network, Network) else load(network)
     whole, in_memory = resolved_mapping(network), data_in_memory(network.given_data)
@@ -42,7 +45,7 @@ def to_yaml(
     for name, given in in_memory.items():
         # The paths of a list stand as they are; anything else gets a file.
         are_paths = isinstance(given, list | tuple) and isinstance(given[0], str | os.PathLike)
-        files = [str(Path(it).expanduser().absolute()) for it in given] if are_paths else None
+        files = [str(Path(file).expanduser().absolute()) for file in given] if are_paths else None
         source = {name: files[0] if files else beside.data(name, given)}
         entry = written_out(network.loaded, source)["data"][name]
         entry["file" if "file" in entry else "images"] = files or source[name]
@@ -93,7 +96,8 @@ class _Beside:
         named = given if isinstance(given, Mapping) else {"inputs": given}
         arrays = {str(key): np.asarray(values) for key, values in named.items()}
         plain: Any = {
-            key: it.astype(str) if it.dtype.kind == "O" else it for key, it in arrays.items()
+            key: array.astype(str) if array.dtype.kind == "O" else array
+            for key, array in arrays.items()
         }
         return self._add(name, ".npz", partial(np.savez, **plain))
 
