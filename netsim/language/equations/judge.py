@@ -89,7 +89,8 @@ def _built_in_values(checker: _UnitChecker) -> Verdict:
 
 
 def _unit_name(checker: _UnitChecker, powers: Powers) -> Verdict:
-    dim = checker.units.get_or_create_dimension(powers)
+    # A new object, as the shared one may spell a power as 2.0.
+    dim = checker.units.Dimension(tuple(powers))
     return {"name": repr(checker.units.get_unit(dim))}
 
 
