@@ -105,7 +105,7 @@ def blank_figure() -> "Figure":
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
 
-    return FigureCanvasAgg(Figure(layout="none")).figure
+    return FigureCanvasAgg(Figure(layout="none")).figure  # type: ignore[arg-type]
 
 
 def _fill(figure: "Figure", name: str, data: FigureData, notes: list[str]) -> None:
