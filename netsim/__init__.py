@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from netsim.results import Result as Result
     from netsim.results import open_result as open_result
     from netsim.simulation.interactive.simulation import Simulation as Simulation
-    from netsim.sweeps import sweep as sweep
+    from netsim.sweeps.api import sweep as sweep
 
 # Imported on first use, so that `netsim --help` answers at once.
 _HOMES = {
@@ -39,7 +39,7 @@ _HOMES = {
     "open_result": "results",
     "resume": "api",
     "run": "api",
-    "sweep": "sweeps",
+    "sweep": "sweeps.api",
     "to_brian2": "interop",
     "to_yaml": "interop",
 }

@@ -1,7 +1,6 @@
 """`netsim.sweep`"""
 
 import contextlib
-import pickle
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -17,10 +16,10 @@ from netsim.simulation.progress import SECONDS_BETWEEN_BARS, SECONDS_BETWEEN_LIN
 from netsim.simulation.runner import MAX_THREADS, default_threads
 from netsim.sweeps.cluster import run_on_cluster
 from netsim.sweeps.folder import SweepFolder
+from netsim.sweeps.job import packed_job
 from netsim.sweeps.plan import Plan, has_measures, make_plan
-from netsim.sweeps.points import Job, Outcome, Point
+from netsim.sweeps.points import Outcome, Point
 from netsim.sweeps.processes import Outcomes, run_locally
-from netsim.sweeps.source import foreign_worker, source_digest
 from netsim.sweeps.table import Sweep, tabulate
 
 
@@ -58,12 +57,11 @@ def sweep(
     keep_in = folder.path.absolute() / "runs" if folder and keep else None
     known = _earlier_outcomes(plan, folder, keep_in) if folder else {}
     if waiting := [point for point in dict.fromkeys(plan.points) if point not in known]:
-        kept, source = str(keep_in) if keep_in else None, source_digest()
-        job = pickle.dumps(Job(plan.specs, plan.data, engine, kept, source, plan.files))
+        job = packed_job(plan, engine, keep_in)
         if cluster is None:
             outcomes = run_locally(job, waiting, workers or default_threads())
         else:
-            outcomes = run_on_cluster(job, source, waiting, cluster)
+            outcomes = run_on_cluster(job, waiting, cluster)
         _collect(outcomes, known, len(waiting), folder, progress)
     found = tabulate(plan, [known[point] for point in plan.points], keep)
     if folder:
@@ -115,7 +113,9 @@ def _collect(
     ):
         for point, outcome in outcomes:
             if outcome.status == "foreign":
-                raise foreign_worker(outcome.message)
+                cause = f"{outcome.message} has another netsim than this one: their source differs"
+                way_out = "Install the same version everywhere, and start the workers again."
+                raise SpecError(None, cause, way_out)
             known[point] = outcome
             if folder and outcome.is_final:
                 folder.store(point, outcome)

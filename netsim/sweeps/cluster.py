@@ -5,25 +5,20 @@ crashes takes no Dask worker with it.
 """
 
 import contextlib
-import platform
 import uuid
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from netsim.errors import Place, SpecError
-from netsim.sweeps.points import Outcome, Point
+from netsim.sweeps.points import Outcome, Point, as_line
 from netsim.sweeps.processes import Outcomes, Workers
-from netsim.sweeps.source import source_digest
 
 CONNECT_SECONDS = 10
 _workers_by_sweep: dict[str, Workers] = {}
 
 
-def _evaluate(point: Point, sweep: str, pickled_job: bytes, source: str) -> Outcome:
-    """Each task checks for itself, as a worker may join at any time."""
-    if sweep not in _workers_by_sweep and source_digest() != source:
-        return Outcome("foreign", f"a worker on {platform.node()}")
-    return _workers_by_sweep.setdefault(sweep, Workers(pickled_job)).evaluate(point)
+def _evaluate(point: bytes, sweep: str, job: bytes) -> bytes:
+    return _workers_by_sweep.setdefault(sweep, Workers(job)).evaluate(point)
 
 
 def _release(sweep: str) -> None:
@@ -53,23 +48,20 @@ def _connected(cluster: Any) -> Iterator[Any]:
         client.close()
 
 
-def run_on_cluster(
-    pickled_job: bytes, source: str, points: Sequence[Point], cluster: Any
-) -> Outcomes:
+def run_on_cluster(job: bytes, points: Sequence[Point], cluster: Any) -> Outcomes:
     with _connected(cluster) as client:
         from distributed import KilledWorker, as_completed
 
         sweep = uuid.uuid4().hex
         # As a task the job outlives a worker, which scattered data would not.
-        job = client.submit(bytes, pickled_job, key=f"job-{sweep}")
+        shared = client.submit(bytes, job, key=f"job-{sweep}")
         waiting = {f"point-{sweep}{point.key}": point for point in points}
-        futures = client.map(
-            _evaluate, points, key=list(waiting), sweep=sweep, pickled_job=job, source=source
-        )
+        lines = [as_line(point) for point in points]
+        futures = client.map(_evaluate, lines, key=list(waiting), sweep=sweep, job=shared)
         try:
             for future in as_completed(futures, loop=client.loop):
                 try:
-                    outcome = future.result()
+                    outcome = Outcome.from_line(future.result())
                 except KilledWorker:
                     outcome = Outcome("crashed", "The Dask workers that took it up all died.")
                 except Exception as error:

@@ -2,9 +2,10 @@
 
 import contextlib
 import hashlib
+import platform
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,26 @@ from netsim.errors import SpecError
 from netsim.model.network import Network
 from netsim.results.spec_text import paths_in
 from netsim.simulation.trained.kept_files import graphs
-from netsim.sweeps.points import Files, digest
+from netsim.sweeps.points import digest
+
+
+class Files(NamedTuple):
+    """The files that a spec reads, as they were when the sweep began."""
+
+    spec: dict[str, Any]
+    """One that reads the same files."""
+    stamp: str
+    """Of the files' sizes and dates, which are quick to compare."""
+    fingerprint: str
+    """Of all that the spec's network takes from them."""
+
+    def confirmed(self, data: Mapping[str, Any]) -> "Files":
+        """With the stamp that they have here and now. Refuses files that hold other data."""
+        stamp = stamp_of(self.spec)
+        if stamp != self.stamp and fingerprint_of(load(self.spec, {}, data)) != self.fingerprint:
+            cause = f"the files on {platform.node()} differ from those that the sweep began with"
+            raise SpecError(None, cause, "Put them back, and give the same command again.")
+        return self._replace(stamp=stamp)
 
 
 def fingerprint_of(network: Network) -> str:

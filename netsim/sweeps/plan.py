@@ -15,8 +15,8 @@ from netsim.model.plain_spec import written_out
 from netsim.model.spec_text import data_in_memory
 from netsim.simulation.trained.changes import with_what_they_read
 from netsim.sweeps.grid import MAX_POINTS, Axis, read_axes, read_seeds
-from netsim.sweeps.inputs import files_of, fingerprint_of
-from netsim.sweeps.points import Files, Point, digest
+from netsim.sweeps.inputs import Files, files_of, fingerprint_of
+from netsim.sweeps.points import Point, digest
 
 
 @dataclass(frozen=True)

@@ -3,39 +3,28 @@
 import hashlib
 import json
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
+
+_PACKAGE = Path(__file__).parent.parent
 
 
 def digest(content: Any) -> str:
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:20]
 
 
-@dataclass(frozen=True)
-class Job:
-    """What all the points share. Its specs are written out, so no edit to a file reaches them."""
-
-    specs: dict[str, dict[str, Any]]
-    """By digest; there are several if the grid changes a choice or the number of copies."""
-    data: dict[str, Any]
-    """The data sets that were given in memory."""
-    engine: str
-    keep_in: str | None
-    source: str
-    """The `source_digest` of the netsim that began the sweep."""
-    files: dict[str, "Files"]
-    """By the digest of each spec that reads any."""
+def source_digest() -> str:
+    """Tells one netsim from another by its code and its types, whatever their line endings."""
+    paths = [*_PACKAGE.rglob("*.py"), *_PACKAGE.glob("library/*.yaml")]
+    hashed = hashlib.sha256()
+    for name in sorted(path.relative_to(_PACKAGE).as_posix() for path in paths):
+        if not any(part.startswith(".") for part in name.split("/")):  # An editor's own copies.
+            hashed.update(name.encode() + b"\n".join((_PACKAGE / name).read_bytes().splitlines()))
+    return hashed.hexdigest()
 
 
-@dataclass(frozen=True)
-class Files:
-    """The files that a spec reads, as they were when the sweep began."""
-
-    spec: dict[str, Any]
-    """One that reads the same files."""
-    stamp: str
-    """Of the files' sizes and dates, which are quick to compare."""
-    fingerprint: str
-    """Of all that the spec's network takes from them."""
+def as_line(message: "Point | Outcome") -> bytes:
+    return json.dumps(list(vars(message).values())).encode() + b"\n"
 
 
 @dataclass(frozen=True)
@@ -43,6 +32,11 @@ class Point:
     spec: str
     settings: tuple[tuple[str, float | str], ...]
     seed: int
+
+    @classmethod
+    def from_line(cls, line: bytes) -> Self:
+        spec, settings, seed = json.loads(line)
+        return cls(spec, tuple(map(tuple, settings)), seed)
 
     @property
     def key(self) -> str:
@@ -56,6 +50,10 @@ class Outcome:
     message: str = ""
     measures: dict[str, dict[str, Any]] = field(default_factory=dict)
     """By STAGE.NAME: `dims`, `coords`, `data` and `units`, as plain lists and text."""
+
+    @classmethod
+    def from_line(cls, line: bytes) -> Self:
+        return cls(*json.loads(line))
 
     @property
     def is_final(self) -> bool:

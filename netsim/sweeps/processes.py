@@ -6,14 +6,13 @@ notebook; and its pools lose every running point when one process dies.
 
 import contextlib
 import os
-import pickle
 import subprocess
 import sys
 import threading
 from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
-from netsim.sweeps.points import Outcome, Point
+from netsim.sweeps.points import Outcome, Point, as_line
 
 # A worker may die through no fault of its point, so each point gets a second go.
 ATTEMPTS = 2
@@ -25,12 +24,13 @@ Outcomes = Generator[tuple[Point, Outcome], None, None]
 class Workers:
     """A process for each thread that calls `evaluate`, replaced if it dies."""
 
-    def __init__(self, pickled_job: bytes) -> None:
-        self._job = pickled_job
+    def __init__(self, job: bytes) -> None:
+        self._job = job
         self._processes: dict[int, subprocess.Popen[bytes]] = {}
         self._lock, self._closed = threading.Lock(), False
 
-    def evaluate(self, point: Point) -> Outcome:
+    def evaluate(self, point: bytes) -> bytes:
+        """From a point's line to its outcome's."""
         thread, code = threading.get_ident(), 0
         for _ in range(ATTEMPTS):
             with self._lock:
@@ -40,16 +40,17 @@ class Workers:
                     self._processes[thread] = _start()
                 process = self._processes[thread]
             assert process.stdin and process.stdout
-            try:
-                process.stdin.write((self._job if is_new else b"") + pickle.dumps(point))
+            with contextlib.suppress(OSError, ValueError):
+                process.stdin.writelines([self._job, point] if is_new else [point])
                 process.stdin.flush()
-                return pickle.load(process.stdout)
-            except (OSError, EOFError, ValueError, pickle.UnpicklingError):
-                with self._lock:
-                    self._processes.pop(thread, None)
-                code = _end(process)
+                if (answer := process.stdout.readline()).endswith(b"\n"):
+                    return answer
+            with self._lock:
+                self._processes.pop(thread, None)
+            code = _end(process)
         ending = f"signal {-code}" if code < 0 else f"status {code}"
-        return Outcome("crashed", f"Its worker died with {ending}. Is there enough memory?")
+        message = f"Its worker died with {ending}. Is there enough memory?"
+        return as_line(Outcome("crashed", message))
 
     def close(self) -> None:
         with self._lock:
@@ -77,12 +78,12 @@ def _end(process: "subprocess.Popen[bytes]") -> int:
     return process.wait()
 
 
-def run_locally(pickled_job: bytes, points: Sequence[Point], count: int) -> Outcomes:
-    workers, threads = Workers(pickled_job), ThreadPoolExecutor(count)
+def run_locally(job: bytes, points: Sequence[Point], count: int) -> Outcomes:
+    workers, threads = Workers(job), ThreadPoolExecutor(count)
     try:
-        futures = {threads.submit(workers.evaluate, point): point for point in points}
+        futures = {threads.submit(workers.evaluate, as_line(point)): point for point in points}
         for future in as_completed(futures):
-            yield futures[future], future.result()
+            yield futures[future], Outcome.from_line(future.result())
     finally:
         workers.close()
         threads.shutdown(cancel_futures=True)

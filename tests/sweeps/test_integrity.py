@@ -8,10 +8,9 @@ import pytest
 
 import netsim
 from netsim.sweeps.folder import SweepFolder
+from netsim.sweeps.job import Job, packed_job
 from netsim.sweeps.plan import make_plan
-from netsim.sweeps.points import Job, Outcome, digest
-from netsim.sweeps.source import source_digest
-from netsim.sweeps.worker import _Evaluator
+from netsim.sweeps.points import Outcome, digest
 from tests.simulation.test_resuming import delayed_by_graph
 from tests.sweeps.helper import DECAY
 
@@ -34,8 +33,8 @@ def test_a_worker_refuses_other_files_but_not_other_dates(plan_of_files, tmp_pat
     os.utime(tmp_path / "a.npy", (0, 0))
     np.save(tmp_path / "b.npy", [50.0])
     os.utime(tmp_path / "b.npy", (0, 0))
-    evaluator = _Evaluator(Job(plan.specs, {}, "compiled", None, source_digest(), plan.files))
-    touched, rewritten = map(evaluator.outcome, plan.points)
+    job = Job(packed_job(plan, "compiled", None).partition(b"\n")[2])
+    touched, rewritten = map(job.outcome, plan.points)
     assert touched.measures["go.x"]["data"] == 1
     assert rewritten.status == "refused" and "differ" in rewritten.message
 
