@@ -1,7 +1,5 @@
 """What `netsim check` prints: sizes, memory, and which variables are learned."""
 
-import math
-
 from netsim.language.equations.quantities import show_seconds
 from netsim.model.instance import Instance
 from netsim.model.memory import show_bytes
@@ -9,7 +7,7 @@ from netsim.model.network import Network
 from netsim.model.parts import Part
 from netsim.model.stages import StagePlan
 from netsim.program.state import bytes_of_state
-from netsim.simulation.recordings import layouts
+from netsim.simulation.recordings import bytes_of_recordings
 
 _ROLES = {"learned": "learned", "transient": "reset", "constant": "constant", "derived": "computed"}
 # Sums, subexpressions and a batch's mean change take about as much again as the state.
@@ -83,9 +81,7 @@ def _memory(instance: Instance) -> str:
     sizes = {
         "network": (shared * (SCRATCH_FACTOR if batch > 1 else 1)) + each * batch * SCRATCH_FACTOR,
         "data": sum(dataset.nbytes for dataset in network.datasets.values()),
-        "recordings": sum(
-            math.prod(shape) * dtype.itemsize for shape, dtype in layouts(instance).values()
-        ),
+        "recordings": bytes_of_recordings(instance),
     }
     parts = ", ".join(f"{what} {show_bytes(size)}" for what, size in sizes.items())
     return f"Memory: about {show_bytes(sum(sizes.values()))} ({parts}), besides Python's own"

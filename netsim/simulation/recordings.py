@@ -60,10 +60,6 @@ def _state_key(state: StageState) -> Key:
     return state.stage, STATE, str(state.variable)
 
 
-def layouts(instance: Instance) -> dict[Key, Layout]:
-    return _probe_layouts(instance) | _state_layouts(instance, states_to_keep(instance.network))
-
-
 def _probe_layouts(instance: Instance) -> dict[Key, Layout]:
     """Each array is (repeat, swept value, trial, time, neuron or synapse)."""
     network = instance.network
@@ -95,7 +91,8 @@ def _dtype(instance: Instance, variable: Variable) -> np.dtype:
 
 def bytes_of_recordings(instance: Instance) -> int:
     """Without the spikes, whose number nobody knows beforehand."""
-    return _bytes_in(layouts(instance))
+    of_states = _state_layouts(instance, states_to_keep(instance.network))
+    return _bytes_in(_probe_layouts(instance) | of_states)
 
 
 def _bytes_in(expected: dict[Key, Layout]) -> int:

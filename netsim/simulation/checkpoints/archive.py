@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import astuple
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, NonNegativeInt
@@ -19,7 +19,7 @@ from netsim.program import counters
 from netsim.program.lowering import start_slot
 from netsim.program.ops import Program, Repeat
 from netsim.simulation.checkpoints.folder import reporting_write_faults
-from netsim.simulation.origin import preparation_arrays, preparation_in
+from netsim.simulation.origin import preparation_arrays
 from netsim.simulation.position import Position
 from netsim.simulation.recordings import SPIKE_COLUMNS, STATE
 from netsim.simulation.runner import Runner
@@ -98,7 +98,9 @@ def write_checkpoint(path: Path, setup: Setup, runner: Runner, with_state: bool 
     """The file is replaced in one step, once all that it relies on is safely on the disk."""
     arrays = preparation_arrays(runner.origin.preparations)
     if with_state:
-        arrays |= _state_arrays(runner) | _recorded_arrays(runner)
+        arrays |= runner.state.named_arrays() | _recorded_arrays(runner)
+        if runner.position.is_in_trial:
+            arrays |= runner.executor().workspace.named_arrays()
         for tape in _tapes(runner).values():
             tape.sync()
     manifest = Manifest(setup=setup, progress=_progress(runner) if with_state else None)
@@ -137,68 +139,54 @@ def _tapes(runner: Runner) -> dict[str, FileTape]:
     return {"/".join(key): tape for key, tape in tapes if isinstance(tape, FileTape)}
 
 
-def _state_arrays(runner: Runner) -> dict[str, np.ndarray]:
-    arrays = runner.state.named_arrays()
-    if runner.position.is_in_trial:
-        arrays |= runner.executor().workspace.named_arrays()
-    return arrays
-
-
 def _recorded_arrays(runner: Runner) -> dict[str, np.ndarray]:
     recordings = runner.recordings
     arrays = {"first_steps": np.fromiter(recordings.first_steps.values(), np.int64)}
-    arrays |= _watched_arrays(runner)
+    arrays |= {f"snapshots/{name}": values for name, values in _watched_arrays(runner).items()}
     for key, pieces in recordings.waiting.items():
         arrays |= {"/".join(("waiting", *key)): np.concatenate(pieces)} if pieces else {}
     return arrays
 
 
 def _watched_arrays(runner: Runner) -> dict[str, np.ndarray]:
-    arrays = runner.snapshots.arrays | {"sizes": runner.runaways.sizes}
-    return {f"snapshots/{name}": values for name, values in arrays.items()}
+    return runner.snapshots.arrays | {"sizes": runner.runaways.sizes}
+
+
+@contextlib.contextmanager
+def opened_checkpoint(path: Path) -> Iterator["Checkpoint"]:
+    with contextlib.ExitStack() as closing:
+        with _refusing_damage(path):
+            checkpoint = Checkpoint(path, closing.enter_context(zipfile.ZipFile(path)))
+        yield checkpoint
+
+
+@contextlib.contextmanager
+def _refusing_damage(path: Path) -> Iterator[None]:
+    faults = (zipfile.BadZipFile, EOFError, OSError, LookupError, ValueError, TypeError)
+    try:
+        yield
+    except (*faults, RuntimeError) as error:
+        cause = f"this checkpoint is damaged ({str(error).partition(chr(10))[0]:.200})"
+        raise SpecError(Place(str(path)), cause, _START_AGAIN) from None
 
 
 class Checkpoint:
     """An opened checkpoint file. The archive's own checksums cover all that is read from it."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        with self._refusing_damage():
-            self._archive = zipfile.ZipFile(path)
-        self._members = set(self._archive.namelist())
-        try:
-            self.manifest = self._manifest()
-        except BaseException:
-            self._archive.close()
-            raise
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._archive.close()
-
-    def _manifest(self) -> Manifest:
-        with self._refusing_damage():
-            members = self._archive.infolist()
-            # Nothing then unpacks to more than the file's own size.
-            _require(
-                all(member.compress_type == zipfile.ZIP_STORED for member in members), "compressed"
-            )
-            plain = json.loads(self._archive.read(MANIFEST))
-            if plain["format"] != FORMAT:
-                cause = f"this has format {plain['format']!r:.20}, and this netsim reads {FORMAT}"
-                raise SpecError(Place(str(self.path)), cause, "Use the netsim that wrote it.")
-            return Manifest.model_validate(plain)
-
-    @contextlib.contextmanager
-    def _refusing_damage(self) -> Iterator[None]:
-        faults = (zipfile.BadZipFile, EOFError, OSError, LookupError, ValueError, TypeError)
-        try:
-            yield
-        except (*faults, RuntimeError) as error:
-            cause = f"this checkpoint is damaged ({str(error).partition(chr(10))[0]:.200})"
-            raise SpecError(Place(str(self.path)), cause, _START_AGAIN) from None
+    def __init__(self, path: Path, archive: zipfile.ZipFile) -> None:
+        self.path, self._archive = path, archive
+        self._members = set(archive.namelist())
+        # Nothing then unpacks to more than the file's own size.
+        for member in archive.infolist():
+            _require(member.compress_type == zipfile.ZIP_STORED, "compressed")
+        plain = json.loads(archive.read(MANIFEST))
+        if plain["format"] != FORMAT:
+            cause = f"this has format {plain['format']!r:.20}, and this netsim reads {FORMAT}"
+            raise SpecError(Place(str(path)), cause, "Use the netsim that wrote it.")
+        self.manifest = Manifest.model_validate(plain)
+        self.preparations = {
+            name: self._below(f"data/{name}/") for name in self.manifest.setup.prepared
+        }
 
     def _read(self, name: str) -> np.ndarray:
         with self._archive.open(f"{name}.npy") as member:
@@ -208,18 +196,14 @@ class Checkpoint:
 
     def _below(self, prefix: str) -> dict[str, np.ndarray]:
         names = (name.removesuffix(".npy") for name in self._archive.namelist())
-        return {name: self._read(name) for name in names if name.startswith(prefix)}
-
-    def preparations(self) -> dict[str, Mapping[str, np.ndarray]]:
-        with self._refusing_damage():
-            arrays = self._below("data/")
-        return {name: preparation_in(arrays, name) for name in self.manifest.setup.prepared}
+        below = (name for name in names if name.startswith(prefix))
+        return {name.removeprefix(prefix): self._read(name) for name in below}
 
     def restore(self, runner: Runner) -> None:
         """Bring a new runner to where the checkpoint was made."""
         if (progress := self.manifest.progress) is None:
             return
-        with self._refusing_damage():
+        with _refusing_damage(self.path):
             lacking = self._lacking_bookkeeping(runner)
             self._fill(runner.state.named_arrays(), lacking)
             runner.position = Position(*progress.position)
@@ -228,8 +212,8 @@ class Checkpoint:
             self._restore_tapes(runner, progress)
         if runner.position.block:
             executor = runner.executor()
-            with self._refusing_damage():
-                if runner.position.is_in_trial:
+            if runner.position.is_in_trial:
+                with _refusing_damage(self.path):
                     self._fill(executor.workspace.named_arrays(), lacking)
             runner.take_up(runner.visits[runner.position.visit], executor)
 
@@ -285,7 +269,7 @@ class Checkpoint:
         recordings.first_steps = dict(zip(begun, map(int, self._read("first_steps")), strict=True))
         recordings.unsettled.update(progress.unsettled)
         for name, rows in self._below("waiting/").items():
-            _, stage, kind, group = name.split("/")
+            stage, kind, group = name.split("/")
             recordings.waiting[stage, kind, group].append(rows.reshape(-1, len(SPIKE_COLUMNS)))
         saved = self._below("snapshots/")
         for name, target in _watched_arrays(runner).items():

@@ -12,7 +12,7 @@ from netsim.language.spec.loader import LoadedSpec, load_spec
 from netsim.results import Result, open_result
 from netsim.results.spec_text import read_saved
 from netsim.results.writer import RESULTS_FILE, SPEC_FILE
-from netsim.simulation.checkpoints.archive import Checkpoint, Setup, changed_input
+from netsim.simulation.checkpoints.archive import Setup, changed_input, opened_checkpoint
 from netsim.simulation.checkpoints.folder import CHECKPOINT, WORK, holds_run, locked
 from netsim.simulation.checkpoints.keeper import Illustrator, Keeper, hash_of
 from netsim.simulation.labels import versions
@@ -51,8 +51,8 @@ def resumed(
 def _taken_up(
     folder: Path, data: Mapping[str, Any], threads: int | None, figures: bool | None
 ) -> Keeper:
-    with Checkpoint(folder / CHECKPOINT) as checkpoint:
-        setup, preparations = checkpoint.manifest.setup, checkpoint.preparations()
+    with opened_checkpoint(folder / CHECKPOINT) as checkpoint:
+        setup, preparations = checkpoint.manifest.setup, checkpoint.preparations
         spec = _unchanged_spec(folder, setup)
         loaded = load_spec(read_saved(spec, Place(str(folder / SPEC_FILE))), {})
         network = rebuilt(*_with_moved_data(replace(loaded, name=setup.name), data), preparations)

@@ -88,7 +88,7 @@ class Snapshots:
         now = self._now(position)
         for kind, row in self._rows_at.get(now, ()):
             view = _view(workspace, self._series[kind].stops[row].sample)
-            self._fill(kind, row, view, parameters_at(self._programs[now.visit], now))
+            self._fill(kind, row, view, parameters_at(self._programs[now.visit], now.block))
 
     def extras(self) -> dict[str, np.ndarray]:
         """As a result stores them."""

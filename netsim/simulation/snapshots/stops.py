@@ -76,13 +76,11 @@ def timed_steps(stage: Stage) -> Iterator[tuple[stages.Run | stages.Settle, Valu
             yield step, parameters
 
 
-def parameters_at(program: Program, stop: Stop) -> Values:
-    found = program.stage.parameters
-    for (block, _), (_, values) in zip(
-        timed_blocks(program), timed_steps(program.stage), strict=True
-    ):
-        found = values if block <= stop.block else found
-    return found
+def parameters_at(program: Program, block: int) -> Values:
+    """Those of the latest block, up to this one, that takes time."""
+    begun = sum(number <= block for number, _ in timed_blocks(program))
+    in_turn = [program.stage.parameters, *(values for _, values in timed_steps(program.stage))]
+    return in_turn[begun]
 
 
 def _at_step(program: Program, visit: int, batch: int, step: int) -> Stop:

@@ -73,7 +73,7 @@ class Trained:
         self.root = read_saved(result.spec, Place(str(folder / SPEC_FILE) if folder else None))
         self._loaded = load_spec(self.root, {})
         self._kept = preparation_in(result.extras, NETWORK)
-        self._preparations: Preparations = {}
+        self._preparations: dict[str, Mapping[str, np.ndarray]] = {}
         """Those that the latest network was built with."""
 
     def _count(self, key: str, default: int) -> int:
@@ -107,8 +107,7 @@ class Trained:
         # An early result kept no copy of these, which leaves only their files.
         lost = kept_files.lost_in_training(network) | set(presented_names(self._loaded))
         if lost := (lost & kept.keys()) - self._kept.keys():
-            kept = {key: array for key, array in kept.items() if key not in lost}
-            self._preparations = {**prepared, NETWORK: kept}
+            self._preparations[NETWORK] = {key: kept[key] for key in kept if key not in lost}
             network = rebuilt(loaded, data, self._preparations)
         return network
 

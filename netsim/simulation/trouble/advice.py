@@ -1,17 +1,22 @@
 """Says in the user's own names what went bad, and what may help."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from netsim.errors import Place
 from netsim.language.equations.functions import ARITHMETIC
 from netsim.language.equations.quantities import show_seconds
 from netsim.language.equations.tree import Call, Expr, Name, Param, Random, rewrite
+from netsim.model.dependencies import Flow
 from netsim.model.network import Network
 from netsim.model.stages import Present
 from netsim.model.statements import new_value
 from netsim.model.terms import At, Average, Kept, Past, Slot, Total, Var
+from netsim.program.workspace import Workspace
+from netsim.simulation.trouble.influence import behind
+from netsim.simulation.trouble.modes import Mode
+from netsim.simulation.trouble.symptoms import size_of
 from netsim.simulation.trouble.walkthrough import Source
 
 
@@ -144,13 +149,18 @@ def smaller_step(network: Network) -> str:
     return f"Try a smaller dt than {show_seconds(network.dt.value)}"
 
 
-def against_growth(network: Network, is_numerical: bool, learned: Sequence[Slot]) -> str:
-    """`learned` are the variables behind it that grew as they learned."""
-    if is_numerical:
+def against_growth(
+    workspace: Workspace, slot: Slot, mode: Mode | None, first_sizes: Mapping[Slot, float]
+) -> str:
+    network = workspace.network
+    if mode and mode.is_numerical:
         return f"The step is unstable for these equations. {smaller_step(network)}."
-    if learned:
-        return (
-            f"Check the signs in the rule that makes '{learned[0]}' grow, bound or normalise it, "
-            "or try a lower learning rate."
-        )
+    sources = behind(Flow(network), [slot]) & workspace.written
+    for other in sorted(first_sizes, key=lambda other: other is not slot):
+        is_learned = other in sources and network.stored[other].role == "learned"
+        if is_learned and not size_of(workspace.values[other]) <= 2 * first_sizes[other]:
+            return (
+                f"Check the signs in the rule that makes '{other}' grow, bound or normalise it, "
+                "or try a lower learning rate."
+            )
     return "Look for feedback that nothing limits, or a wrong sign."

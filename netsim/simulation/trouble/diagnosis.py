@@ -16,7 +16,7 @@ from netsim.program.limits import BLOW_UP
 from netsim.program.ops import Repeat
 from netsim.program.workspace import Workspace
 from netsim.simulation.trouble import advice
-from netsim.simulation.trouble.influence import behind, grown_by_learning
+from netsim.simulation.trouble.influence import behind
 from netsim.simulation.trouble.modes import Mode, leading_mode, slopes_in
 from netsim.simulation.trouble.moment import Moment
 from netsim.simulation.trouble.replay import Scene
@@ -25,6 +25,7 @@ from netsim.simulation.trouble.walkthrough import Finding, Source, Walkthrough, 
 
 # When only a batch's mean shows the fault, NumPy goes through samples up to so many values.
 MAX_SEARCHED_VALUES = 3e7
+STEPS_BACK = (0, 1, 2, 4, 8)
 
 
 class Diagnosis:
@@ -36,7 +37,6 @@ class Diagnosis:
         self.first_sizes = first_sizes
         self.source: Source | None = None
         """What `at` has found."""
-        self._flow = Flow(self.network)
 
     def carriers(self) -> list[Slot | Past]:
         """The delay lines and inputs that may have brought the bad value from an earlier step."""
@@ -80,10 +80,11 @@ class Diagnosis:
     def _mode_behind(self, finding: Finding, scene: Scene, row: int) -> Mode | None:
         """That of the equations which bear on it, at the last step at which they had one."""
         read = finding.source.node.find(Slot) if finding.source else [finding.slot]
-        sources = behind(self._flow, read)
+        sources = behind(Flow(self.network), read)
         advanced = slopes_in(self.workspace, scene.block)
         slopes = {slot: slope for slot, slope in advanced.items() if slot in sources}
-        for _ in scene.earlier_states() if slopes else ():
+        for back in (back for back in STEPS_BACK if slopes and back <= scene.steps):
+            scene.go_to(-back)
             if mode := leading_mode(Moment(self.workspace, row), slopes):
                 return mode
         return None
@@ -133,12 +134,21 @@ class Diagnosis:
 
     def _error(self, finding: Finding, when: str, mode: Mode | None) -> DivergedError:
         network, slot = self.network, finding.slot
-        if finding.source:
-            return self._bad_operation(finding, finding.source, when, mode)
+        way_out = advice.against_growth(self.workspace, slot, mode, self.first_sizes)
+        if source := finding.source:
+            culprit = advice.culprit_of(network, source, slot)
+            operation = advice.operation_of(network, source)
+            cause = f"{culprit.name} blew up {when}: {self._element(source)}{operation.words}"
+            if slot in network.stored and culprit.name != f"'{slot}'":
+                cause += f", and that reaches '{slot}'"
+            if operation.way_out and mode and mode.overshoots:
+                way_out = f"The steps overshoot. {advice.smaller_step(network)}."
+            elif operation.way_out:
+                way_out = operation.way_out
+            return DivergedError(culprit.place, cause, way_out)
         if is_chance(slot):
             return self._too_likely(finding, when)
         culprit = advice.variable_culprit(network, slot.owner, slot.name)
-        way_out = self._against_growth(slot, mode)
         words = f"it grew past {BLOW_UP:.0e}"
         if np.isnan(finding.value):
             words = "it reads not-a-number" if is_guard(slot) else "it is not a number"
@@ -146,20 +156,6 @@ class Diagnosis:
             if network.dtype != np.float64:
                 way_out += " Or try `precision: double`, as a value may be too small for single."
         return DivergedError(culprit.place, f"{culprit.name} blew up {when}: {words}", way_out)
-
-    def _bad_operation(
-        self, finding: Finding, source: Source, when: str, mode: Mode | None
-    ) -> DivergedError:
-        network = self.network
-        culprit = advice.culprit_of(network, source, finding.slot)
-        operation = advice.operation_of(network, source)
-        cause = f"{culprit.name} blew up {when}: {self._element(source)}{operation.words}"
-        if finding.slot in network.stored and culprit.name != f"'{finding.slot}'":
-            cause += f", and that reaches '{finding.slot}'"
-        way_out = operation.way_out or self._against_growth(finding.slot, mode)
-        if operation.way_out and mode and mode.overshoots:
-            way_out = f"The steps overshoot. {advice.smaller_step(network)}."
-        return DivergedError(culprit.place, cause, way_out)
 
     def _element(self, source: Source) -> str:
         instance, element = self.workspace.instance, source.element
@@ -169,10 +165,6 @@ class Diagnosis:
             return f"for neuron {element}, "
         pairs = instance.wiring(source.owner).pairs(element, element + 1)
         return f"for the synapse of '{source.owner}' from {pairs['pre'][0]} to {pairs['post'][0]}, "
-
-    def _against_growth(self, slot: Slot, mode: Mode | None) -> str:
-        learned = grown_by_learning(self.workspace, self._flow, slot, self.first_sizes)
-        return advice.against_growth(self.network, bool(mode and mode.is_numerical), learned)
 
     def _too_likely(self, finding: Finding, when: str) -> DivergedError:
         group, dt = finding.slot.owner, self.network.dt.value

@@ -1,13 +1,11 @@
 """Which stored variables bear on which, through learning too."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from netsim.language.equations.linear import linear_form
 from netsim.language.equations.tree import ONE, Expr
 from netsim.model.dependencies import Change, Flow
 from netsim.model.terms import At, Slot
-from netsim.program.workspace import Workspace
-from netsim.simulation.trouble.symptoms import size_of
 
 
 def behind(flow: Flow, roots: Iterable[Expr]) -> set[Expr]:
@@ -36,17 +34,3 @@ def _driver(change: Change) -> Expr:
         if form is not None and form.get(old) is ONE:
             return form.get(ONE, ONE)
     return change.value
-
-
-def grown_by_learning(
-    workspace: Workspace, flow: Flow, slot: Slot, first_sizes: Mapping[Slot, float]
-) -> list[Slot]:
-    """The learned variables that bear on one, and are over twice their first size."""
-    sources = behind(flow, [slot])
-    return [
-        other
-        for other in sorted(first_sizes, key=lambda other: other is not slot)
-        if other in sources and other in workspace.written
-        if workspace.network.stored[other].role == "learned"
-        if not size_of(workspace.values[other]) <= 2 * first_sizes[other]
-    ]

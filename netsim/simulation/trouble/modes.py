@@ -11,9 +11,8 @@ from netsim.model.dependencies import Flow
 from netsim.model.statements import new_value
 from netsim.model.terms import Slot
 from netsim.program import counters
-from netsim.program.ops import Repeat
 from netsim.program.workspace import Workspace
-from netsim.simulation.snapshots.stops import timed_steps
+from netsim.simulation.snapshots.stops import parameters_at, timed_blocks
 from netsim.simulation.trouble.influence import behind
 from netsim.simulation.trouble.moment import Moment
 from netsim.simulation.trouble.symptoms import size_of
@@ -46,15 +45,13 @@ class Mode:
 
 def slopes_in(workspace: Workspace, block: int | None = None) -> dict[Slot, Expr]:
     """The differential equations that a block advances; by default a trial's last such block."""
-    spans = [parameters for _, parameters in timed_steps(workspace.stage)]
-    blocks = workspace.program.blocks
-    numbers = [number for number, found in enumerate(blocks) if isinstance(found, Repeat)]
-    if not numbers or not (block is None or block in numbers):
+    numbers = [number for number, _ in timed_blocks(workspace.program) if block in (None, number)]
+    if not numbers:
         return {}
-    position = -1 if block is None else numbers.index(block)
-    written = set(blocks[numbers[position]].writes)
+    written = set(workspace.program.blocks[numbers[-1]].writes)
+    parameters = parameters_at(workspace.program, numbers[-1])
     return {
-        slot: rebind(slope, spans[position])
+        slot: rebind(slope, parameters)
         for part in workspace.network.parts.values()
         for slot, slope in part.slopes.items()
         if slot in written

@@ -1,6 +1,5 @@
 """One sample of a workspace at one instant, for NumPy to look into."""
 
-from collections import ChainMap
 from typing import Any
 
 import numpy as np
@@ -36,13 +35,12 @@ class Moment:
         self.workspace, self.row = workspace, row
         self.network, self.instance = workspace.network, workspace.instance
         self.counters = workspace.counters.copy()
-        arrays: dict[Expr, np.ndarray] = {
+        self._values: dict[Expr, np.ndarray] = {
             slot: workspace.values[slot][
                 row if slot.per_sample and slot in self.network.stored else 0
             ]
             for slot in (*workspace.state.values, *workspace.state.at_start)
         }
-        self._values = ChainMap({}, arrays)
         self._frozen: dict[Expr, np.ndarray] = {}
         self._evaluator: Evaluator | None = None
 

@@ -1,6 +1,6 @@
 """Goes back to a sound state, and repeats what followed in ever finer pieces up to a fault."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -56,13 +56,6 @@ class Scene:
         self.start.restore()
         _run(self.executor, self.block, self.steps + offset)
 
-    def earlier_states(self) -> Iterator[None]:
-        """Visits some, the latest first."""
-        for back in (0, 1, 2, 4, 8):
-            if back <= self.steps:
-                self.go_to(-back)
-                yield
-
 
 def find_scene(
     backup: Backup, moves: Sequence[Move], is_bad: Callable[[Workspace], bool]
@@ -78,8 +71,7 @@ def find_scene(
     def moves_go_bad(first: int, stop: int) -> bool:
         for move in moves[first:stop]:
             _set_up(move)
-            _run(move.executor, move.block, move.length)
-            if is_bad(move.executor.workspace):
+            if goes_bad(move.executor, move.block, move.length):
                 return True
         return False
 

@@ -9,6 +9,7 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,8 +20,11 @@ from netsim.model.terms import Slot
 from netsim.program import counters
 from netsim.program.lowering import peak_slot
 from netsim.program.workspace import Workspace
-from netsim.simulation.trouble.influence import feeds_itself, grown_by_learning
+from netsim.simulation.trouble.influence import feeds_itself
 from netsim.simulation.trouble.symptoms import size_of
+
+if TYPE_CHECKING:
+    from netsim.simulation.trouble.modes import Mode
 
 # A runaway has grown at least so many times over.
 FACTOR = 1e3
@@ -96,7 +100,7 @@ class Runaways:
                 usual = max(first, 1, size_of(workspace.live(slot)))
                 if size_of(peaks) > ABSURD_FACTOR * usual and feeds_itself(self._flow, slot):
                     extent = f"in some trial it grew past {ABSURD_FACTOR:.0e}"
-                    self._add(workspace, slot, extent)
+                    self._add(workspace, slot, extent, None)
 
     def judge(self, visit: int, workspace: Workspace) -> None:
         """Call after a visit's last trial."""
@@ -125,17 +129,14 @@ class Runaways:
             is_absurd = size > ABSURD_FACTOR * max(first, 1)
             runs_away = is_absurd or (is_rising and modes.is_amplified(workspace, slot, FACTOR**2))
         if runs_away:
-            self._add(workspace, slot, f"it grew to {size:.2g}", bool(mode and mode.is_numerical))
+            self._add(workspace, slot, f"it grew to {size:.2g}", mode)
 
-    def _add(
-        self, workspace: Workspace, slot: Slot, extent: str, is_numerical: bool = False
-    ) -> None:
+    def _add(self, workspace: Workspace, slot: Slot, extent: str, mode: "Mode | None") -> None:
         from netsim.simulation.trouble.advice import against_growth
 
         opening = f"'{slot}' ran away"
         if len(self.notes) < MAX_NAMED and not any(n.startswith(opening) for n in self.notes):
-            learned = grown_by_learning(workspace, self._flow, slot, self.first_sizes)
-            way_out = against_growth(self.network, is_numerical, learned)
+            way_out = against_growth(workspace, slot, mode, self.first_sizes)
             self._notes.append(
                 f"{opening} in the stage '{workspace.stage.name}': {extent}. {way_out}"
             )
