@@ -117,6 +117,7 @@ def _collect(
                 way_out = "Install the same version everywhere, and start the workers again."
                 raise SpecError(None, cause, way_out)
             known[point] = outcome
-            if folder and outcome.is_final:
+            # More memory or a mended disk may help the others, so those run again.
+            if folder and outcome.status in ("finished", "diverged"):
                 folder.store(point, outcome)
             bar.update()

@@ -42,10 +42,8 @@ def _connected(cluster: Any) -> Iterator[Any]:
     except (OSError, ValueError, TypeError) as error:
         way_out = "Give the address that `dask scheduler` prints, such as tcp://HOST:8786."
         raise SpecError(place, f"cannot reach the scheduler: {error}", way_out) from None
-    try:
+    with contextlib.closing(client):
         yield client
-    finally:
-        client.close()
 
 
 def run_on_cluster(job: bytes, points: Sequence[Point], cluster: Any) -> Outcomes:

@@ -13,15 +13,14 @@ from netsim.sweeps.plan import Plan
 from netsim.sweeps.points import Outcome, Point, digest
 
 FORMAT = 1
+_REVISION_KEYS = ("revision", "first_revision")
 
 
 class SweepFolder:
     def __init__(self, path: Path, plan: Plan, engine: str) -> None:
         self.path, self._plan = path, plan
         # A point's key has the revision, so those of an earlier one run again, beside their files.
-        spec = {
-            key: plan.base[key] for key in plan.base if key not in ("revision", "first_revision")
-        }
+        spec = {key: entry for key, entry in plan.base.items() if key not in _REVISION_KEYS}
         identity = {
             "netsim_sweep": FORMAT,
             "spec": digest(spec),

@@ -27,7 +27,8 @@ def taken_apart(given: Any, arrays: dict[str, np.ndarray]) -> dict[str, Any]:
 def _column(column: pd.Series, arrays: dict[str, np.ndarray]) -> dict[str, Any]:
     if column.dtype.kind in "biuf":
         return _values(column.to_numpy(float, na_value=np.nan), arrays)
-    return {"as_is": np.where(column.isna(), None, [str(cell) for cell in column]).tolist()}
+    cells = zip(column, column.isna(), strict=True)
+    return {"as_is": [None if is_missing else str(cell) for cell, is_missing in cells]}
 
 
 def _values(given: Any, arrays: dict[str, np.ndarray]) -> dict[str, Any]:

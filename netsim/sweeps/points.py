@@ -54,8 +54,3 @@ class Outcome:
     @classmethod
     def from_line(cls, line: bytes) -> Self:
         return cls(*json.loads(line))
-
-    @property
-    def is_final(self) -> bool:
-        """Whether running the point again, with more memory or a mended disk, would not help."""
-        return self.status in ("finished", "diverged")

@@ -11,10 +11,6 @@ _ENDING = [
 ]
 
 
-class _Woken(KeyboardInterrupt):
-    """Breaks off work that leaves the state alone."""
-
-
 class DeferredSignals:
     """Within its block a signal is only noted. On leaving, it goes to its usual handler."""
 
@@ -36,7 +32,7 @@ class DeferredSignals:
             signal.signal(number, self._usual[number])  # A second Ctrl-C waits for nothing.
         if self._wakes:
             self._wakes = False
-            raise _Woken
+            raise KeyboardInterrupt  # It ends in `breaking_off`.
 
     @contextlib.contextmanager
     def breaking_off(self) -> Iterator[None]:

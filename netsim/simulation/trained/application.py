@@ -42,8 +42,9 @@ def applied(
         if not (is_new or learn):
             loaded = adaptations.once_through(loaded, data.keys() & loaded.spec.data.keys())
         loaded = _with_defaults(loaded, source.result, _names(record), learn, is_new)
-        if learn:
-            _require_learning(loaded)
+        if learn and not any(stage.learn for stage in stages_of(loaded).values()):
+            cause = "every stage that would run has `learn: false`"
+            raise SpecError(Place("--learn"), cause, "Name one that learns with --stage.")
         loaded = _with_needed_data(source, loaded, data)
         require_data_settings(changes, given, loaded, data)
         network, notes = _on_data(source, loaded, data)
@@ -128,9 +129,3 @@ def _on_data(
                 note = f"The data was read without labels. With them: {error.cause}."
                 return source.network(bare, data, unlabelled=True), [note]
         raise
-
-
-def _require_learning(loaded: LoadedSpec) -> None:
-    if not any(stage.learn for stage in stages_of(loaded).values()):
-        cause = "every stage that would run has `learn: false`"
-        raise SpecError(Place("--learn"), cause, "Name one that learns with --stage.")

@@ -126,23 +126,22 @@ def operation_of(network: Network, source: Source) -> Operation:
         text = f"{base} {node.function} {shown[1]}"
     else:
         text = f"{node.function}({', '.join(shown)})"
+    words = f"it works out {text}"
     if any(map(math.isinf, values)):
-        return Operation(f"it works out {text}", "Keep the infinite value out of it with where().")
+        return Operation(words, "Keep the infinite value out of it with where().")
     match node.function, values:
         case ("/" | "//" | "%", (_, 0)) | ("**", (0, _)):
             way_out = "Add a small number to the divisor, or choose with where()."
-            return Operation(f"it works out {text}, a division by zero", way_out)
+            return Operation(f"{words}, a division by zero", way_out)
         case "log" | "log10" | "log1p", _:
             way_out = "Keep the logarithm's argument positive, with maximum() or its initial value."
-            return Operation(f"it works out {text}", way_out)
-        case "sqrt" | "**", (base_value, *rest) if base_value < 0 and not (
-            rest and rest[0].is_integer()
-        ):
+            return Operation(words, way_out)
+        case "sqrt" | "**", _ if values[0] < 0 and not any(map(float.is_integer, values[1:])):
             way_out = "Keep that value from going below 0, with maximum() or abs()."
-            return Operation(f"it works out {text}, a root of a negative number", way_out)
+            return Operation(f"{words}, a root of a negative number", way_out)
         case "arcsin" | "arccos", _:
-            return Operation(f"it works out {text}", "Keep the argument within 1, with clip().")
-    return Operation(f"it works out {text}, which overflows")
+            return Operation(words, "Keep the argument within 1, with clip().")
+    return Operation(f"{words}, which overflows")
 
 
 def smaller_step(network: Network) -> str:

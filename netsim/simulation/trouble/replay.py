@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -64,14 +65,14 @@ def find_scene(
     backup.restore()
     backup = Backup(backup.arrays)  # This one moves on with the search.
 
-    def goes_bad(executor: Executor, block: int | None, count: int) -> bool:
-        _run(executor, block, count)
+    def goes_bad(executor: Executor, block: int | None, first: int, stop: int) -> bool:
+        _run(executor, block, stop - first)
         return is_bad(executor.workspace)
 
     def moves_go_bad(first: int, stop: int) -> bool:
         for move in moves[first:stop]:
             _set_up(move)
-            if goes_bad(move.executor, move.block, move.length):
+            if goes_bad(move.executor, move.block, 0, move.length):
                 return True
         return False
 
@@ -81,15 +82,15 @@ def find_scene(
     move = moves[number]
     executor = move.executor
     _set_up(move)
-    pieces = [(move.block, move.length)]
     if move.block is None:
-        _count_sound(move.length, lambda a, b: goes_bad(executor, None, b - a), backup)
+        _count_sound(move.length, partial(goes_bad, executor, None), backup)
         blocks = enumerate(executor.program.trial, start=1)
         pieces = [(n, block.steps if isinstance(block, Repeat) else 1) for n, block in blocks]
+    else:
+        pieces = [(move.block, move.length)]
     for block, count in pieces:
-        assert block is not None
         start = Backup(backup.arrays)
-        steps = _count_sound(count, lambda a, b, n=block: goes_bad(executor, n, b - a), backup)  # type: ignore[misc]
+        steps = _count_sound(count, partial(goes_bad, executor, block), backup)
         if steps < count:
             return Scene(executor, block, steps, start)
     return None

@@ -67,9 +67,11 @@ class Walkthrough:
 
     def source_of(self, owner: str, node: Expr, element: int) -> Source:
         """Follows a value that is not finite back to where it arose."""
-        while not isinstance(node, Call) or (inner := self._bad_argument(owner, node, element)):
+        while True:
             if isinstance(node, Call):
-                assert inner
+                values = [float(self.moment.evaluate(owner, a)[element]) for a in node.arguments]
+                if (inner := self._bad_argument(node, values)) is None:
+                    return Source(owner, node, element, tuple(values))
                 node = inner
             elif isinstance(node, At):
                 pairs = self.moment.instance.wiring(owner).pairs(element, element + 1)
@@ -87,16 +89,11 @@ class Walkthrough:
                 owner, node, element = over, node.term, worst
             else:
                 return self._sources.get(node) or Source(owner, node, element)
-        return Source(owner, node, element, self._arguments(owner, node, element))
 
     def _is_finite(self, value: float) -> bool:
         return abs(value) <= self._largest
 
-    def _arguments(self, owner: str, node: Call, element: int) -> tuple[float, ...]:
-        return tuple(float(self.moment.evaluate(owner, a)[element]) for a in node.arguments)
-
-    def _bad_argument(self, owner: str, node: Call, element: int) -> Expr | None:
-        values = self._arguments(owner, node, element)
+    def _bad_argument(self, node: Call, values: list[float]) -> Expr | None:
         if node.function == "where":
             return node.arguments[1 if values[0] else 2]
         for argument, value in zip(node.arguments, values, strict=True):
@@ -130,15 +127,15 @@ class Walkthrough:
                 case ops.Load():
                     self._load(op)
                 case ops.Assign():
-                    self._assign(op.target, unwrapped(op.value))
+                    values = self._worked_out(op.target, op.target.owner, unwrapped(op.value))
+                    self._store(op.target, values)
                 case ops.Remember():
                     self._remember(op)
                 case ops.Record():
                     self._record(op)
                 case ops.Triggered():
-                    reached = self._reached(op)
                     for line in op.lines:
-                        self._carry_out(op.owner, line, reached)
+                        self._carry_out(op.owner, line, self._reached(op))
 
     def _run_together(self, body: ops.Ops) -> None:
         """Each sum that a later line must not see change is frozen as it stands."""
@@ -175,9 +172,6 @@ class Walkthrough:
         else:
             self._sources[target] = self.source_of(owner, value, int(sizes.argmax()))
         return values
-
-    def _assign(self, slot: Slot, value: Expr) -> None:
-        self._store(slot, self._worked_out(slot, slot.owner, value))
 
     def _store(self, slot: Slot, values: np.ndarray) -> None:
         source = self._sources.get(slot)
