@@ -181,6 +181,11 @@ class Runner:
             self.recordings.collect(visit, workspace, samples, range(step, step), last=False)
         workspace.leave()
         self.recordings.cut_short()
+        plan = self.network.plans[visit.name]
+        if plan.sweep:
+            error.cause += f", with {plan.sweep.parameter} = {plan.sweep.values[visit.variant]:g}"
+        if plan.repeats:
+            error.cause += f", in repeat {visit.repeat}"
         return error
 
     def runaways_so_far(self) -> list[str]:

@@ -340,3 +340,28 @@ def test_a_variable_feeds_itself_unless_it_is_only_added_to(statement, is_on_loo
         {"groups": {"G": group}, "protocol": {"go": {"trial": [{"emit": "learn"}]}}}
     )
     assert feeds_itself(Flow(network), network.groups["G"].variables["x"].slot) == is_on_loop
+
+
+@pytest.mark.parametrize(
+    ("equation", "start"),
+    [
+        ("dv/dt = (-60*mV - v) / (0.498*ms) : volt", "-70 mV"),
+        ("dv/dt = (v + 1*pA) / (50*ms) : amp", "0 pA"),
+    ],
+)
+def test_a_runaway_is_judged_in_its_own_unit(equation, start):
+    [note] = runaways(run(cell(equation, "1 s", initial={"v": start}, dt="1 ms")))
+    assert "'a.v'" in note
+
+
+def test_a_runaway_in_earlier_trials_only():
+    spec = cell("dx/dt = (1 - 2 * (sample == 3)) * x / (50*ms) : 1", "1 s", initial={"x": 1})
+    [note] = runaways(run(stage(spec, trials=4)))
+    assert "in some trial" in note
+
+
+def test_a_blow_up_names_its_repeat_and_swept_value():
+    spec = cell("dx/dt = 1 / (updates * k - 6) / ms : 1", parameters={"k": 1})
+    inner = spec["protocol"]["go"] | {"sweep": {"k": [1, 2]}}
+    spec["protocol"] = {"loop": {"repeat": 3, "stages": {"go": inner}}}
+    assert "with k = 2, in repeat 1" in failure(spec)

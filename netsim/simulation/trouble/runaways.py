@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from netsim.language.equations.brian import unit_name
 from netsim.model.dependencies import Flow
 from netsim.model.network import Network
 from netsim.model.stages import Stage
@@ -30,6 +31,10 @@ if TYPE_CHECKING:
 FACTOR = 1e3
 # Growth by this factor needs no other evidence.
 ABSURD_FACTOR = 1e12
+# A peak that a reset has wiped leaves no other evidence, so it must be far above what is usual.
+PEAK_FACTOR = 1e6
+# No cell has such values, however large its variable was at first.
+UNHEARD_OF = {"volt": 0.5, "amp": 1e-6, "siemens": 1e-4}
 # Few quantities in SI units saturate above this.
 UNSATURATED = 100
 # Sizes are taken at each of so many equal shares of a stage's batches, and at the start.
@@ -98,8 +103,8 @@ class Runaways:
         for slot, first in self.first_sizes.items():
             if (peaks := workspace.values.get(peak_slot(slot))) is not None:
                 usual = max(first, 1, size_of(workspace.live(slot)))
-                if size_of(peaks) > ABSURD_FACTOR * usual and feeds_itself(self._flow, slot):
-                    extent = f"in some trial it grew past {ABSURD_FACTOR:.0e}"
+                if size_of(peaks) > PEAK_FACTOR * usual and feeds_itself(self._flow, slot):
+                    extent = f"in some trial it grew past {PEAK_FACTOR:.0e}"
                     self._add(workspace, slot, extent, None)
 
     def judge(self, visit: int, workspace: Workspace) -> None:
@@ -115,7 +120,8 @@ class Runaways:
         """`course` has its sizes through the stage, with NaN for those that are not known."""
         size = size_of(workspace.live(slot))
         is_steady = _grows_steadily(course)
-        is_large = FACTOR * (first or 1) < size < math.inf
+        ceiling = UNHEARD_OF.get(unit_name(self.network.stored[slot].dim), math.inf)
+        is_large = min(FACTOR * (first or 1), ceiling) < size < math.inf
         if not ((is_steady or is_large) and feeds_itself(self._flow, slot)):
             return
         from netsim.simulation.trouble import modes  # A run with no suspect does without it.
