@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from netsim.data import Dataset
-from netsim.errors import Place, SpecError, suggest
+from netsim.errors import SpecError, suggest
 from netsim.language.equations import brian
 from netsim.language.equations.quantities import read_amount, read_count, read_duration, whole_steps
 from netsim.language.equations.translator import require_unit, translate
@@ -49,10 +49,13 @@ def read_shape(loaded: LoadedSpec, datasets: Mapping[str, Dataset], group: str) 
 
 def rate_delay(declared: Declarations, scopes: Scopes, owner: str, dt: float) -> int | None:
     """A set's delay in steps, or None if it differs between synapses."""
-    body, place = declared.spec.synapses[owner], declared.place(owner, "delay")
+    body = declared.spec.synapses[owner]
     if isinstance(body.delay, list):
         return None
-    found = read_amount(body.delay or 0, scopes.of(owner), place)
+    if not body.delay:
+        return 0
+    place = declared.place(owner, "delay")
+    found = read_amount(body.delay, scopes.of(owner), place)
     delay = require_unit(found, brian.seconds(), "a delay", place)
     if not isinstance(delay, Num | Param):
         return None
@@ -166,9 +169,10 @@ def _refractoriness(definitions: Definitions, name: str, dt: Param) -> tuple[Exp
 
 
 def _given_spikes(declared: Declarations, name: str, size: int, dt: float) -> np.ndarray | None:
-    given, place = declared.spec.groups[name].spikes, declared.place(name, "spikes")
+    given = declared.spec.groups[name].spikes
     if given is None:
         return None
+    place = declared.place(name, "spikes")
     if len(given.neurons) != len(given.times) or not all(0 <= it < size for it in given.neurons):
         cause = f"each spike needs a time, and a neuron from 0 to {size - 1}"
         raise SpecError(place, cause, "Make the two lists match.")
@@ -205,13 +209,14 @@ def build_synapses(definitions: Definitions, name: str, groups: Mapping[str, Gro
         source=body.source,
         target=body.target,
         rule=read_rule(definitions, name),
-        delay=_delay(definitions, name, declared.place(name, "delay")),
+        delay=_delay(definitions, name),
         handlers=tuple(handlers),
     )
 
 
-def _delay(definitions: Definitions, name: str, place: Place) -> int | Initial:
+def _delay(definitions: Definitions, name: str) -> int | Initial:
     steps, raw = definitions.rate_delays[name], definitions.declared.spec.synapses[name].delay
     if steps is not None:
         return steps
+    place = definitions.declared.place(name, "delay")
     return read_per_element(definitions, name, raw, brian.seconds(), "delay", place)

@@ -102,6 +102,7 @@ class Declarations:
         return [
             statement
             for number, piece in enumerate(pieces)
+            if piece
             for statement in split_statements(piece, self.place(owner, *key, number))
         ]
 
@@ -179,7 +180,7 @@ class Declarations:
 
     @staticmethod
     def _check_flags(equation: Equation) -> None:
-        for exclusive in _EXCLUSIVE:
+        for exclusive in _EXCLUSIVE if len(equation.flags) > 1 else ():
             if len(both := sorted(equation.flags & exclusive)) > 1:
                 cause = f"'{equation.name}' cannot be both ({both[0]}) and ({both[1]})"
                 raise SpecError(equation.place, cause, "Keep one flag.")

@@ -1,7 +1,7 @@
 """Writes out subexpressions and sums, so that each value is a function of the stored state."""
 
 import graphlib
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from typing import TypeVar
 
 from netsim.errors import SpecError
@@ -76,6 +76,8 @@ class Definitions:
         caught_up: bool = False,
     ) -> Expr:
         """`expr` in terms of slots, with the `delayed` sides read as they were a delay ago."""
+        if not expr.has(Var):
+            return expr
         values = self.values_at_start if at_start else self.values
         return substitute(self._localise(owner, expr, delayed, caught_up), values)
 
@@ -87,18 +89,17 @@ class Definitions:
         noise = self.scopes.noise(owner, equation.text) if differential else {}
         stream = f"{owner}.{equation.name}"
         found = translate(equation.text, self.scopes.of(owner, noise), equation.place, stream)
-        if found.expr.find(Random) and "constant over dt" not in equation.flags:
+        if found.expr.has(Random) and "constant over dt" not in equation.flags:
             raise SpecError(
                 equation.place,
                 f"'{equation.name}' would draw a new random number each time it is read",
                 "Draw it in a subexpression flagged (constant over dt), or use xi for noise.",
             )
         # Plain `xi` is a noise of its own in each equation; `xi_name` is shared by name.
-        expr = substitute(found.expr, {Name(f"{owner}.xi"): Name(f"{stream}.xi")})
+        own_noise = {noise["xi"].expr: Name(f"{stream}.xi")} if "xi" in noise else {}
         what = f"d{equation.name}/dt" if differential else f"'{equation.name}'"
         wanted = dim / brian.seconds() if differential else dim
-        require_unit(found, wanted, what, equation.place)
-        return expr
+        return substitute(require_unit(found, wanted, what, equation.place), own_noise)
 
     def _localise(
         self, owner: str, expr: Expr, delayed: Collection[Side], caught_up: bool = False
@@ -108,11 +109,13 @@ class Definitions:
             return expr
         expr = substitute(expr, self.caught_up if caught_up else self.within_synapses)
         steps = self.rate_delays[owner]
+        if steps == 0 or not delayed:
+            return expr
 
         def delay(node: Expr) -> Expr:
             if not (isinstance(node, At) and isinstance(node.term, Var) and node.side in delayed):
                 return node
-            if steps == 0 or self.variables[node.term].role == "constant":
+            if self.variables[node.term].role == "constant":
                 return node
             if steps is None:
                 raise SpecError(
@@ -128,7 +131,7 @@ class Definitions:
     def _inline_synaptic(self, owner: str) -> None:
         own = self.declared.variables[owner].values()
         derived = {item.var: self.written[item.var] for item in own if item.role == "derived"}
-        order = self._ordered({var: expr.find(Var) for var, expr in derived.items()})
+        order = self._ordered(derived) if derived else []
         for var in order:
             self.caught_up[var] = substitute(derived[var], self.caught_up)
         lazy = self._event_driven(owner)
@@ -198,18 +201,18 @@ class Definitions:
             elif item.equation.kind == "subexpression" and var not in self.within_synapses:
                 expr = self._localise(var.owner, self.written[var], ["pre"])
                 now[var] = at_start[var] = as_declared_type(expr, item.type)
-        for var in self._ordered({var: expr.find(Var) for var, expr in now.items()}):
+        for var in self._ordered(now):
             if slot := self.variables[var].slot:
                 self.held[slot] = substitute(now[var], self.values)
             else:
                 self.values[var] = substitute(now[var], self.values)
             self.values_at_start[var] = substitute(at_start[var], self.values_at_start)
 
-    def _ordered(self, reads: Mapping[Var, Iterable[Var]]) -> list[Var]:
+    def _ordered(self, written: Mapping[Var, Expr]) -> list[Var]:
         """The keys, each after those that it reads."""
         sorter = graphlib.TopologicalSorter[Var]()
-        for var in sorted(reads, key=str):
-            sorter.add(var, *(read for read in reads[var] if read in reads))
+        for var in sorted(written, key=str):
+            sorter.add(var, *(read for read in written[var].find(Var) if read in written))
         try:
             return list(sorter.static_order())
         except graphlib.CycleError as cycle:
@@ -249,7 +252,7 @@ def rebind(expr: Expr, values: Mapping[str, float]) -> Expr:
         known = isinstance(node.origin, str) and node.origin in values
         return Param(node.origin, values[str(node.origin)]) if known else node
 
-    return rewrite(expr, change) if values else expr
+    return rewrite(expr, change, lambda node: node.has(Param)) if values else expr
 
 
 def value_under(parameter: Param, values: Mapping[str, float]) -> float:

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from netsim.language.equations.tree import Expr, operands
+from netsim.language.equations.tree import Expr, bottom_up, operands
 from netsim.model.network import Network
-from netsim.model.parts import PATHWAYS, Part, Synapses
+from netsim.model.parts import PATHWAYS, Synapses
 from netsim.model.stages import Emit, Present, Stage
 from netsim.model.terms import At, Clock, Index, Past, Side, Slot, Total, Var, opposite
 
@@ -66,32 +66,32 @@ class Flow:
         self.network = network
         self.stages = [plan.variants[0] for plan in network.plans.values()]
         self.changes: dict[Slot, list[Change]] = defaultdict(list)
-        for part in network.parts.values():
-            for change in self._changes_in(part):
-                self.changes[change.slot].append(change)
+        for change in self._all_changes():
+            self.changes[change.slot].append(change)
+        self._only_learned: dict[Expr, bool | None] = {}
 
-    def _changes_in(self, part: Part) -> Iterator[Change]:
+    def _all_changes(self) -> Iterator[Change]:
         held = self.network.definitions.held
-        for slot, value in (*part.slopes.items(), *held.items()):
-            if slot.owner == part.name:
-                yield Change(slot, value, part.name, ())
-        for handler in part.handlers:
-            for line in handler.lines if handler.is_written else ():
-                yield Change(line.slot, line.value, part.name, handler.key, line.operator)
+        for part in self.network.parts.values():
+            for slot, slope in part.slopes.items():
+                yield Change(slot, slope, part.name, ())
+            for variable in part.variables.values():
+                if variable.slot in held:
+                    yield Change(variable.stored_slot, held[variable.stored_slot], part.name, ())
+            for handler in part.handlers:
+                for line in handler.lines if handler.is_written else ():
+                    yield Change(line.slot, line.value, part.name, handler.key, line.operator)
 
     @cached_property
-    def plastic(self) -> list[Slot]:
+    def plastic(self) -> Collection[Slot]:
         """What learning changes. A protocol with no reset needs no flag on a changing synapse."""
         passing = {"transient", "event-driven", "constant over dt"}
-        return [
-            slot
-            for slot, it in self.network.stored.items()
-            if it.changes_itself
-            and (
-                it.role == "learned"
-                or (it.owner in self.network.synapses and not it.flags & passing)
-            )
-        ]
+        found: dict[Slot, None] = {}
+        for slot, variable in self.network.stored.items():
+            is_lasting = slot.owner in self.network.synapses and not variable.flags & passing
+            if variable.changes_itself and (variable.role == "learned" or is_lasting):
+                found[slot] = None
+        return found.keys()
 
     def learns_in(self, stage: Stage) -> bool:
         """Learning may be on in a stage that never sets off a rule."""
@@ -137,8 +137,14 @@ class Flow:
         )
 
     def _is_only_learned(self, node: Expr) -> bool:
-        sources = [it for it in node.nodes if isinstance(it, Slot | Past | Clock)]
-        return bool(sources) and all(it in self.plastic for it in sources)
+        def rule(node: Expr, below: list[bool | None]) -> bool | None:
+            """None for what reads no state at all."""
+            if isinstance(node, Slot | Past | Clock):
+                return node in self.plastic
+            answers = [answer for answer in below if answer is not None]
+            return all(answers) if answers else None
+
+        return bool(bottom_up(node, rule, self._only_learned))
 
     @cached_property
     def thresholds(self) -> list[Expr]:
@@ -146,13 +152,18 @@ class Flow:
 
     def is_plastic(self, channel: Channel) -> bool:
         reached = self.behind(channel.weights)
-        return any(slot in reached for slot in self.plastic if slot.owner == channel.synapses)
+        slots = (node for node in reached if isinstance(node, Slot))
+        return any(slot in self.plastic and slot.owner == channel.synapses for slot in slots)
 
     def tied_weights(self, channel: Channel) -> list[Slot]:
         """Those of its weights that also carry a signal the other way."""
-        others = (it for it in self.channels if it.synapses == channel.synapses)
-        opposed = {slot for it in others if it.side != channel.side for slot in it.weights}
-        return [slot for slot in channel.weights if slot in opposed]
+        back = opposite(channel.side)
+        return [slot for slot in channel.weights if (slot, back) in self._carrying]
+
+    @cached_property
+    def _carrying(self) -> set[tuple[Slot, Side]]:
+        """Each weight, with the sides that it carries a signal to."""
+        return {(slot, channel.side) for channel in self.channels for slot in channel.weights}
 
     def behind(self, roots: Iterable[Expr], barrier: Collection[Expr] = ()) -> set[Expr]:
         """All that the roots depend on, through state too, but not through learning.
@@ -160,12 +171,12 @@ class Flow:
         A node of the barrier is included, and what lies behind it is not.
         """
         found: set[Expr] = set()
-        pending, plastic = list(roots), set(self.plastic)
+        pending = list(roots)
         while pending:
             if (node := pending.pop()) in found:
                 continue
             found.add(node)
-            if node in barrier or node in plastic:
+            if node in barrier or node in self.plastic:
                 continue
             pending += node.children
             if isinstance(node, Past):

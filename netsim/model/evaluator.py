@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from netsim.language.equations.functions import REDUCTIONS
-from netsim.language.equations.tree import Expr, Random, evaluate
+from netsim.language.equations.tree import Expr, Random, evaluate, walk
 from netsim.model.memory import aligned_zeros
 from netsim.model.network import Network
 from netsim.model.terms import At, Index, Reduction, Slot, Total, is_scalar
@@ -90,7 +90,9 @@ class Evaluator:
 
     def _take_sums(self, expr: Expr) -> None:
         """Innermost first, so that a long chain of layers needs no deep recursion."""
-        for node in expr.nodes:
+        if not expr.has(Total, Reduction):
+            return
+        for node in walk([expr], lambda node: node not in self.sums):
             if isinstance(node, Total) and node not in self.sums:
                 self.sums[node] = self._total(node)
             elif isinstance(node, Reduction) and node not in self.sums:

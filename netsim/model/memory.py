@@ -1,7 +1,10 @@
 """Allocates arrays, and refuses beforehand what would not fit in memory."""
 
+import contextlib
 import functools
+import gc
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -43,3 +46,15 @@ def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
     raw = np.zeros(size + 2 * CACHE_LINE, np.uint8)
     start = -raw.ctypes.data % CACHE_LINE
     return raw[start : start + size].view(dtype).reshape(shape)
+
+
+@contextlib.contextmanager
+def collector_paused() -> Iterator[None]:
+    """Building makes many objects that all stay, so looking for garbage among them is wasted."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

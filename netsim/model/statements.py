@@ -29,7 +29,8 @@ from netsim.model.terms import (
 
 
 def read_handler(definitions: Definitions, owner: str, *key: str) -> Lines:
-    return _Reader(definitions, owner, key).read()
+    statements = definitions.declared.statements(owner, *key)
+    return _Reader(definitions, owner, key, statements).read() if statements else ()
 
 
 def catch_up(definitions: Definitions, owner: str) -> Lines:
@@ -80,10 +81,16 @@ def for_variable(item: Variable, value: Expr, definitions: Definitions, place: P
 
 
 class _Reader:
-    def __init__(self, definitions: Definitions, owner: str, key: tuple[str, ...]) -> None:
+    def __init__(
+        self,
+        definitions: Definitions,
+        owner: str,
+        key: tuple[str, ...],
+        statements: list[Statement],
+    ) -> None:
         self.definitions, self.declared = definitions, definitions.declared
         self.owner, self.key = owner, key
-        self.statements = self.declared.statements(owner, *key)
+        self.statements = statements
         self.is_pathway = key[0] in ("on_pre", "on_post")
         self.follows_spikes = self.is_pathway or key[0] == "reset"
         own = self.declared.variables[owner]
@@ -99,7 +106,7 @@ class _Reader:
         self.lines: list[Line] = []
 
     def read(self) -> Lines:
-        if self.statements and self.catches_up:
+        if self.catches_up:
             self.lines += catch_up(self.definitions, self.owner)
         last_read = {
             word: number

@@ -11,8 +11,8 @@
 from collections.abc import Mapping, Sequence
 
 from netsim.language.equations.functions import COMPARISONS, LOGIC
-from netsim.language.equations.tree import Call, Expr, Num, Param
-from netsim.model.terms import SAMPLE, TIME, UPDATES, Past, Slot, Storage
+from netsim.language.equations.tree import Call, Expr, Num, Param, bottom_up, remembered
+from netsim.model.terms import TIME, Past, Slot, Storage
 
 # A few such factors in a row would leave single precision's range.
 LARGEST_FACTOR = 1e8
@@ -53,13 +53,18 @@ def result_storage(node: Call, working: Storage | None) -> Storage | None:
 
 def storage_for(value: Expr, changed: Mapping[Expr, Storage] | None = None) -> Storage:
     """For an array that is to hold this value. `changed` overrides some slots' own."""
-    found: dict[Expr, Storage | None] = {SAMPLE: None, UPDATES: None}
-    for node in value.nodes:
-        if isinstance(node, Call):
-            working = working_storage(node, [found[argument] for argument in node.arguments])
-            found[node] = result_storage(node, working)
-        elif node.children:
-            found[node] = found[node.children[0]]
-        else:
-            found[node] = (changed or {}).get(node) or operand_storage(node)
-    return found[value] or "real"
+    if not changed:
+        return _own_storage(value) or "real"
+    known: dict[Expr, Storage | None] = {
+        node: changed[node] for node in value.nodes if node in changed
+    }
+    return bottom_up(value, _value_storage, known) or "real"
+
+
+def _value_storage(node: Expr, below: list[Storage | None]) -> Storage | None:
+    if isinstance(node, Call):
+        return result_storage(node, working_storage(node, below))
+    return below[0] if below else operand_storage(node)
+
+
+_own_storage = remembered(_value_storage)

@@ -10,8 +10,8 @@ from netsim.language.equations.tree import (
     is_call,
     node_class,
     operands,
+    remembered,
     rewrite,
-    walk,
 )
 
 Side = Literal["pre", "post"]
@@ -99,13 +99,12 @@ class Wrapper(Expr):
 
     term: Expr
 
-    @property
-    def children(self) -> tuple[Expr, ...]:
+    def _find_children(self) -> tuple[Expr, ...]:
         return (self.term,)
 
     def rebuilt(self, children: tuple[Expr, ...]) -> Expr:
         names: tuple[str, ...] = self.__match_args__
-        return type(self)(children[0], *(getattr(self, name) for name in names[1:]))
+        return type(self)(children[0], *map(self.__dict__.get, names[1:]))
 
 
 @node_class
@@ -170,14 +169,19 @@ def on_side(expr: Expr, side: Side) -> Expr:
     return rewrite(expr, wrap, is_call) if is_call(expr) else wrap(expr)
 
 
-def is_per_sample(expr: Expr) -> bool:
+@remembered
+def is_per_sample(node: Expr, below: list[bool]) -> bool:
     """Whether the samples of a batch can differ in it."""
-    for node in walk([expr], lambda node: not isinstance(node, Average)):
-        if node is SAMPLE or node is MOVING or isinstance(node, Random | Past):
-            return True
-        if isinstance(node, Slot) and node.per_sample:
-            return True
-    return False
+    if below:
+        return any(below) and not isinstance(node, Average)
+    if isinstance(node, Slot):
+        return node.per_sample
+    return node is SAMPLE or node is MOVING or isinstance(node, Random | Past)
+
+
+@remembered
+def _reads_time(node: Expr, below: list[bool]) -> bool:
+    return node is TIME or any(below)
 
 
 def is_scalar(node: Expr) -> bool:
@@ -187,7 +191,7 @@ def is_scalar(node: Expr) -> bool:
 
 def is_fixed(expr: Expr) -> bool:
     """Whether it keeps its value throughout a trial's `run`, learning aside."""
-    return not is_per_sample(expr) and TIME not in expr.nodes
+    return not is_per_sample(expr) and not (expr.has(Clock) and _reads_time(expr))
 
 
 def bare_operands(expr: Expr) -> list[Expr]:

@@ -1,12 +1,13 @@
 """Finds what a spec gives that would have no effect on its run."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from netsim.language.equations.quantities import show_seconds
 from netsim.language.equations.syntax import NAME
-from netsim.language.equations.tree import Expr, Name
+from netsim.language.equations.tree import Expr, Name, walk
 from netsim.language.spec.schema import StageSpec, listed
 from netsim.model.declarations import stage_specs
 from netsim.model.parts import Lines, Part
@@ -75,15 +76,24 @@ def _idle_derivatives(network: "Network") -> Iterator[str]:
 
 def _idle_delays(network: "Network") -> Iterator[str]:
     definitions = network.definitions
-    for name, synapses in network.synapses.items():
-        if synapses.lines("on_pre") or (isinstance(synapses.delay, int) and not synapses.delay):
-            continue
-        values = definitions.values
-        totals = (total for value in values.values() for total in value.find(Total))
-        read: list[Expr] = [
-            *(total.term for total in totals if total.synapses == name),
-            *(value for var, value in values.items() if var.owner == name),
-            *(value for slot, value in definitions.held.items() if slot.owner == name),
+    delayed = {
+        name: synapses
+        for name, synapses in network.synapses.items()
+        if not synapses.lines("on_pre") and (not isinstance(synapses.delay, int) or synapses.delay)
+    }
+    if not delayed:
+        return
+    defined: dict[str, list[Expr]] = defaultdict(list)
+    for var, value in definitions.values.items():
+        defined[var.owner].append(value)
+    for slot, value in definitions.held.items():
+        defined[slot.owner].append(value)
+    for node in walk(definitions.values.values()):
+        if isinstance(node, Total):
+            defined[node.synapses].append(node.term)
+    for name, synapses in delayed.items():
+        read = [
+            *defined[name],
             *synapses.slopes.values(),
             *(line.value for line in synapses.lines()),
         ]

@@ -42,8 +42,8 @@ class Context:
             )
 
         expr = rebind(expr, self.parameters)
-        expr = rewrite(expr, retag) if expr.find(Random) else expr
-        return rewrite(expr, _tie_exactly) if store_ties and expr.find(Reduction) else expr
+        expr = rewrite(expr, retag) if expr.has(Random) else expr
+        return rewrite(expr, _tie_exactly) if store_ties and expr.has(Reduction) else expr
 
     def is_learned(self, slot: Slot) -> bool:
         return slot in self.network.stored and self.network.stored[slot].role == "learned"

@@ -18,6 +18,7 @@ from netsim.language.equations.tree import (
     Param,
     Random,
     add_all,
+    bottom_up,
     call,
     operands,
 )
@@ -48,6 +49,7 @@ class Guards:
         self.network = network
         self._count = 0
         self._risks: dict[Expr, bool] = {}
+        self._hidden_values: dict[Expr, Expr] = {}
 
     def around(self, body: ops.Ops) -> ops.Ops:
         """The same operations, and checks that none of them hides a not-a-number."""
@@ -72,10 +74,8 @@ class Guards:
         if isinstance(op, ops.Together):
             body = self.around(op.body)
             checks = [inner for inner in body if isinstance(inner, ops.Check)]
-            return [
-                replace(op, body=tuple(inner for inner in body if inner not in checks)),
-                *checks,
-            ]
+            others = tuple(inner for inner in body if not isinstance(inner, ops.Check))
+            return [replace(op, body=others), *checks]
         if isinstance(op, ops.Block):
             return [replace(op, body=self.around(op.body))]
         if isinstance(op, ops.Triggered):
@@ -111,25 +111,19 @@ class Guards:
 
     def _hidden(self, value: Expr) -> Expr:
         """Not-a-number where the value rests on one without showing it, and elsewhere 0."""
-        hidden: dict[Expr, Expr] = {}
-        for node in value.nodes:
-            below = [hidden[child] for child in node.children]
-            if isinstance(node, Call):
-                hidden[node] = self._hidden_by(node, below)
-            elif isinstance(node, Wrapper) and below[0] is not ZERO:
-                hidden[node] = _gathered(node, below[0])
-            else:
-                hidden[node] = ZERO
-        return hidden[value]
+        return bottom_up(value, self._hidden_by, self._hidden_values)
 
-    def _hidden_by(self, node: Call, below: list[Expr]) -> Expr:
+    def _hidden_by(self, node: Expr, below: list[Expr]) -> Expr:
+        if not isinstance(node, Call):
+            hides = isinstance(node, Wrapper) and below[0] is not ZERO
+            return _gathered(node, below[0]) if hides else ZERO
         if node.function in ("maximum", "minimum"):
             return add_all(below) + self._if_nan(node.arguments[1])
         if node.function == "where":
             condition = node.arguments[0]
             return below[0] + self._if_nan(condition) + _chosen(condition, below[1], below[2])
         if node.function not in _HIDES_NAN:
-            return add_all(dict.fromkeys(below))
+            return add_all(dict.fromkeys(inner for inner in below if inner is not ZERO))
         own = [
             inner + self._if_nan(argument)
             for inner, argument in zip(below, node.arguments, strict=True)
@@ -148,12 +142,9 @@ class Guards:
 
     def _may_be_nan(self, value: Expr) -> bool:
         """Whether it can be while the variables that it reads are sound."""
-        for node in () if value in self._risks else value.nodes:
-            if node not in self._risks:
-                self._risks[node] = self._is_risky(node)
-        return self._risks[value]
+        return bottom_up(value, self._is_risky, self._risks)
 
-    def _is_risky(self, node: Expr) -> bool:
+    def _is_risky(self, node: Expr, below: list[bool]) -> bool:
         definitions = self.network.definitions
         match node:
             case Slot() if node in definitions.held:
@@ -167,7 +158,7 @@ class Guards:
                 return False
             case Call() if _leaves_domain(node):
                 return True
-        return any(self._risks[child] for child in node.children)
+        return any(below)
 
     def _chances_in(self, condition: Expr) -> Iterator[Expr]:
         match condition:
@@ -236,7 +227,7 @@ def _chosen(condition: Expr, yes: Expr, no: Expr) -> Expr:
     return yes if yes is no else call("where", condition, yes, no)
 
 
-def _gathered(node: Wrapper, hidden: Expr) -> Expr:
+def _gathered(node: Expr, hidden: Expr) -> Expr:
     """What is hidden inside a sum or the like, as its readers see it."""
     if isinstance(node, Reduction):
         return Reduction(hidden, node.owner, "sum")

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from netsim.language.equations.tree import Call, Expr, Num, Param
+from netsim.language.equations.tree import Call, Expr, Num, Param, walk
 from netsim.model import stages
 from netsim.model.network import Network
 from netsim.model.statements import new_value
@@ -45,17 +45,26 @@ def _markers(network: Network) -> set[Slot]:
                 given += step.values.items()
     integrated = {slot for part in network.parts.values() for slot in part.slopes}
     given = [(slot, value) for slot, value in given if slot not in integrated]
-    while more := {slot for slot, value in given if _is_marked(value, markers)} - markers:
+    nodes = walk(value for _, value in given)
+    if not markers and not any(map(_is_infinite, nodes)):
+        return markers
+    while True:
+        marked = _marked(nodes, markers)
+        more = {slot for slot, value in given if value in marked} - markers
+        if not more:
+            return markers
         markers |= more
-    return markers
 
 
-def _is_marked(value: Expr, markers: Collection[Slot]) -> bool:
+def _is_infinite(node: Expr) -> bool:
+    return isinstance(node, (Num, Param)) and math.isinf(node.value)
+
+
+def _marked(nodes: list[Expr], markers: Collection[Slot]) -> set[Expr]:
+    """Those that can hand on a marker's infinity. The nodes come after their children."""
     marked: set[Expr] = set()
-    for node in value.nodes:
+    for node in nodes:
         match node:
-            case Num(number) | Param(_, number):
-                is_marked = math.isinf(number)
             case Call("where", (_, yes, no)):
                 is_marked = yes in marked or no in marked
             case Call("maximum" | "minimum", arguments):
@@ -66,7 +75,7 @@ def _is_marked(value: Expr, markers: Collection[Slot]) -> bool:
             case At(term):
                 is_marked = term in marked
             case _:
-                is_marked = node in markers
+                is_marked = node in markers or _is_infinite(node)
         if is_marked:
             marked.add(node)
-    return value in marked
+    return marked

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from netsim.language.equations.tree import ZERO, Expr, Num, Param, call
+from netsim.language.equations.tree import ZERO, Expr, Num, Param, call, walk
 from netsim.model import stages
 from netsim.model.network import Network
 from netsim.model.parts import Lines
@@ -41,7 +41,8 @@ def delay_lines(network: Network) -> list[Past]:
         *(slope for part in parts for slope in part.slopes.values()),
         *(line.value for part in parts for line in part.lines()),
     ]
-    return list(dict.fromkeys(line for expr in exprs for line in expr.find(Past)))
+    reached = walk(exprs, lambda node: node.has(Past))
+    return [node for node in reached if isinstance(node, Past)]
 
 
 def lower(network: Network, stage: Stage, first: bool, is_interactive: bool = False) -> Program:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
-from netsim.language.equations.tree import Expr, Random
+from netsim.language.equations.tree import Expr, Random, walk
 from netsim.model.parts import Lines
 from netsim.model.stages import Probe, Stage
 from netsim.model.statements import new_value
@@ -15,6 +15,7 @@ from netsim.program.effects import BATCHES_DONE, FAULT, TRIAL_STEP, UNSETTLED, B
 # Gives an expression, and the group or synapse set over which it is worked out, a new form.
 Change = Callable[[Expr, str], Expr]
 Effects = tuple[Expr, ...]
+_RINGS = (Past, Spikes)
 
 
 @dataclass(frozen=True)
@@ -36,15 +37,16 @@ class Op:
     @cached_property
     def reads(self) -> frozenset[Expr]:
         """Everything whose change would change what the op does."""
-        found = {node for value in self.values for node in value.nodes}
+        found = set(walk(self.values))
         for node in (*found, *self.writes):
-            if isinstance(node, Random):
+            if isinstance(node, Slot):
+                if node.per_sample:
+                    found.add(SAMPLE)
+            elif isinstance(node, Random):
                 found |= {TRIAL_STEP, SAMPLE}
-            elif isinstance(node, Past | Spikes):  # The step says where a ring begins.
+            elif isinstance(node, _RINGS):  # The step says where a ring begins.
                 found |= {TIME, SAMPLE}
-            elif isinstance(node, Slot) and node.per_sample:
-                found.add(SAMPLE)
-        return frozenset((*found, *self.also_reads))
+        return frozenset(found).union(self.also_reads)
 
     def changed(self, change: Change) -> Self:
         return self
@@ -65,7 +67,8 @@ class Valued(Op):
         return (self.value,)
 
     def changed(self, change: Change) -> Self:
-        return replace(self, value=change(self.value, self.owner))
+        value = change(self.value, self.owner)
+        return self if value is self.value else replace(self, value=value)
 
 
 @dataclass(frozen=True)

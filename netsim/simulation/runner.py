@@ -13,6 +13,7 @@ from netsim.engines import Executor, Tuning, engine_named
 from netsim.errors import DivergedError, Place, SpecError
 from netsim.language.equations.random import stream_key
 from netsim.model.instance import Instance
+from netsim.model.memory import collector_paused
 from netsim.model.network import Network
 from netsim.model.protocol import running_order
 from netsim.model.stages import Stage, Visit
@@ -54,6 +55,7 @@ def _next_size(done: int, allowed: int, started: float, most: int) -> int:
 
 
 class Runner:
+    @collector_paused()
     def __init__(
         self,
         network: Network,
@@ -140,6 +142,7 @@ class Runner:
             self._executors[stage] = self.executor_type(self.program, workspace, self.tuning)
         return self._executors[stage]
 
+    @collector_paused()
     def make_ready(self) -> None:
         """Compile what the next chunk needs. Unlike `advance`, this is safe to break off."""
         executor, number = self.executor(), self.position.block

@@ -8,6 +8,7 @@ from typing import Any
 from netsim.engines import Tuning
 from netsim.errors import DivergedError, Place, SpecError
 from netsim.language.spec.loader import Source, load_spec
+from netsim.model.memory import collector_paused
 from netsim.model.network import Network, build_network
 from netsim.program.lowering import lower
 from netsim.results import Result
@@ -22,6 +23,7 @@ from netsim.simulation.progress import advancing
 from netsim.simulation.runner import MAX_THREADS, Runner, default_threads
 
 
+@collector_paused()
 def loaded(source: Source, set: Mapping[str, Any], data: Mapping[str, Any]) -> Network:
     return checked(build_network(load_spec(source, set), data))
 

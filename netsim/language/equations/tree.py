@@ -1,24 +1,42 @@
 """Expressions as immutable graphs. Equal expressions are one object, so sharing costs nothing."""
 
+import itertools
+import weakref
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, wraps
 from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
-from weakref import WeakValueDictionary
 
 import numpy as np
 
 from netsim.language.equations.functions import NUMPY
 
 Node = TypeVar("Node", bound="Expr")
+Answer = TypeVar("Answer")
+# Gives a node's answer from the node and its children's answers.
+Rule = Callable[["Expr", list[Answer]], Answer]
 
 
-_living: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+class _Entry(weakref.ref["Expr"]):
+    """Through a `WeakValueDictionary`, making a node would take twice as long."""
+
+    __slots__ = ("key",)
+    key: Hashable
+
+    def forget(self) -> None:
+        if _living.get(self.key) is self:
+            del _living[self.key]
+
+
+_living: dict[Hashable, _Entry] = {}
+_class_numbers = itertools.count()
 
 
 @dataclass_transform(frozen_default=True, eq_default=False)
 def node_class(cls: type[Node]) -> type[Node]:
     """Declares a kind of node, whose fields are all given by position."""
+    cls._own_bit = 1 << next(_class_numbers)
+    cls._kinds |= cls._own_bit
     return dataclass(frozen=True, eq=False, init=False)(cls)
 
 
@@ -26,16 +44,29 @@ class Expr:
     """A node of an expression."""
 
     __match_args__: ClassVar[tuple[str, ...]]
+    _own_bit: ClassVar[int]
+    _kinds = 0
+    """The bits of all the classes that this node, or any below it, is an instance of."""
+    children: tuple["Expr", ...] = ()
 
     def __new__(cls, *fields: Hashable) -> Self:
         key = (cls, *fields)
-        if (node := _living.get(key)) is None:
-            node = _living[key] = super().__new__(cls)
-            vars(node).update(zip(cls.__match_args__, fields, strict=True))
+        entry = _living.get(key)
+        node: Any = entry and entry()
+        if node is None:
+            node = object.__new__(cls)
+            attributes = node.__dict__
+            attributes.update(zip(cls.__match_args__, fields, strict=True))
+            if children := node._find_children():
+                kinds = cls._kinds
+                for child in children:
+                    kinds |= child._kinds
+                attributes["children"], attributes["_kinds"] = children, kinds
+            entry = _living[key] = _Entry(node, _Entry.forget)
+            entry.key = key
         return node
 
-    @property
-    def children(self) -> tuple["Expr", ...]:
+    def _find_children(self) -> tuple["Expr", ...]:
         return ()
 
     def rebuilt(self, children: tuple["Expr", ...]) -> "Expr":
@@ -51,7 +82,16 @@ class Expr:
         """The same, but only as far down as the calls go."""
         return tuple(walk([self], is_call)) if isinstance(self, Call) else (self,)
 
+    def has(self, *kinds: type["Expr"]) -> bool:
+        """Whether any node from here down is of one of these kinds. It takes no walk."""
+        bits = 0
+        for kind in kinds:
+            bits |= kind._own_bit
+        return self._kinds & bits != 0
+
     def find(self, kind: type[Node]) -> list[Node]:
+        if not self._kinds & kind._own_bit:
+            return []
         return [node for node in self.nodes if isinstance(node, kind)]
 
     def __add__(self, other: "Expr | float") -> "Expr":
@@ -108,8 +148,7 @@ class Call(Expr):
     function: str
     arguments: tuple[Expr, ...]
 
-    @property
-    def children(self) -> tuple[Expr, ...]:
+    def _find_children(self) -> tuple[Expr, ...]:
         return self.arguments
 
     def rebuilt(self, children: tuple[Expr, ...]) -> Expr:
@@ -125,11 +164,15 @@ _NUMBERS = (Num, Param)
 
 def call(function: str, *given: Expr | float) -> Expr:
     """Apply a function, working out at once whatever needs no variable."""
-    arguments = tuple([item if isinstance(item, Expr) else Num(float(item)) for item in given])
-    numbers = [item.value for item in arguments if isinstance(item, _NUMBERS)]
+    arguments: tuple[Expr, ...] = ()
+    numbers = 0
+    for item in given:
+        argument = item if isinstance(item, Expr) else Num(float(item))
+        arguments += (argument,)
+        numbers += isinstance(argument, _NUMBERS)
     if (numbers or function == "neg") and (shorter := _shortcut(function, arguments)):
         return shorter
-    if len(numbers) < len(arguments):
+    if numbers < len(arguments):
         return Call(function, arguments)
     return _worked_out(function, arguments)
 
@@ -196,6 +239,32 @@ def walk(roots: Iterable[Expr], enter: Callable[[Expr], bool] | None = None) -> 
     return list(done)
 
 
+def bottom_up(root: Expr, rule: Rule[Answer], known: dict[Expr, Answer] | None = None) -> Answer:
+    """The root's answer. `known` keeps the answers, so that no later call repeats them."""
+    answers = {} if known is None else known
+    for node in walk([root], lambda node: node not in answers):
+        if node not in answers:
+            answers[node] = rule(node, [answers[child] for child in node.children])
+    return answers[root]
+
+
+def remembered(rule: Rule[Answer]) -> Callable[[Expr], Answer]:
+    """`bottom_up` for a rule that depends on nothing else. Each node keeps its own answer."""
+    key = f"{rule.__module__}.{rule.__name__}"
+
+    @wraps(rule)
+    def answer(root: Expr) -> Answer:
+        if key not in root.__dict__:
+            for node in walk([root], lambda node: key not in node.__dict__):
+                if key not in node.__dict__:
+                    node.__dict__[key] = rule(
+                        node, [child.__dict__[key] for child in node.children]
+                    )
+        return root.__dict__[key]
+
+    return answer
+
+
 def is_call(node: Expr) -> bool:
     return isinstance(node, Call)
 
@@ -203,32 +272,41 @@ def is_call(node: Expr) -> bool:
 def operands(*roots: Expr) -> list[Expr]:
     """What the arithmetic works on: the nodes where the calls end."""
     nodes = roots[0].arithmetic if len(roots) == 1 else walk(roots, is_call)
-    return [node for node in nodes if not is_call(node)]
+    return [node for node in nodes if not isinstance(node, Call)]
 
 
 def rewrite(
     root: Expr, change: Callable[[Expr], Expr], enter: Callable[[Expr], bool] | None = None
 ) -> Expr:
     """Apply `change` to every node, from the leaves up, but not below those `enter` rejects."""
+    if not root.children or (enter and not enter(root)):
+        return change(root)
+    # Rewriting while walking is much quicker than a walk and then a pass over its nodes.
     done: dict[Expr, Expr] = {}
-    order = root.arithmetic if enter is is_call else walk([root], enter) if enter else root.nodes
-    for node in order:
-        rebuilt = node
-        if (before := node.children) and (enter is None or enter(node)):
-            after = tuple(map(done.__getitem__, before))
-            rebuilt = node if after == before else node.rebuilt(after)
-        done[node] = change(rebuilt)
+    path = [(root, iter(root.children))]
+    while path:
+        parent, waiting = path[-1]
+        for node in waiting:
+            if node in done:
+                continue
+            if node.children and (enter is None or enter(node)):
+                path.append((node, iter(node.children)))
+                break
+            done[node] = change(node)
+        else:
+            path.pop()
+            children = tuple(map(done.__getitem__, parent.children))
+            done[parent] = change(
+                parent if children == parent.children else parent.rebuilt(children)
+            )
     return done[root]
 
 
 def substitute(root: Expr, replacements: Mapping[Node, Expr]) -> Expr:
     table: Mapping[Any, Expr] = replacements
-    present = [node for node in root.nodes if node in table]
-    if not present:
+    if not table:
         return root
-    is_within = any(node.children for node in present)
-    enter = (lambda node: node not in table) if is_within else None
-    return rewrite(root, lambda node: table.get(node, node), enter)
+    return rewrite(root, lambda node: table.get(node, node), lambda node: node not in table)
 
 
 def evaluate(root: Expr, value_of: Callable[[Expr], Any]) -> Any:
@@ -237,7 +315,7 @@ def evaluate(root: Expr, value_of: Callable[[Expr], Any]) -> Any:
     with np.errstate(all="ignore"):
         for node in root.arithmetic:
             if isinstance(node, Call):
-                values[node] = NUMPY[node.function](*(values[item] for item in node.arguments))
+                values[node] = NUMPY[node.function](*map(values.get, node.arguments))
             else:
-                values[node] = node.value if isinstance(node, Num | Param) else value_of(node)
+                values[node] = node.value if isinstance(node, _NUMBERS) else value_of(node)
     return values[root]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from netsim.language.equations.tree import (
     ONE,
@@ -13,6 +13,7 @@ from netsim.language.equations.tree import (
     Param,
     Random,
     add_all,
+    bottom_up,
     call,
     is_call,
     operands,
@@ -81,6 +82,7 @@ class _Reshaper:
     """Inside a `Repeat`, the reshaper for the trial around it."""
     target: Slot | None = None
     """What the present op assigns."""
+    known_to_change: dict[Expr, bool] = field(default_factory=dict)
 
     def block(self, block: Block) -> Block:
         return block.mapped(self._op)
@@ -100,14 +102,14 @@ class _Reshaper:
             match node:
                 # A switch that spares a whole sum is worth compiling both ways.
                 case Call("where", (Param(value=switch), yes, no)) if "hoist" not in self.without:
-                    if yes.find(Total) or no.find(Total):
+                    if yes.has(Total) or no.has(Total):
                         return yes if switch else no
             if isinstance(node, Total):
                 return self._total(node)
             is_wide = isinstance(node, Average) and node.owner in self.layout.sides
             return self._average(node) if is_wide and isinstance(node, Average) else node
 
-        return rewrite(value, change)
+        return rewrite(value, change, lambda node: node.has(Total, Average))
 
     def _value(self, value: Expr, owner: str) -> Expr:
         value = self._sums(value, owner)
@@ -127,14 +129,8 @@ class _Reshaper:
     def _hoisted(self, value: Expr, owner: str) -> Expr:
         """Keep the largest parts that do not change, where reading them back is less work."""
 
-        moving: set[Expr] = set()
-        for node in value.nodes:
-            is_moving = node in self.changing or isinstance(node, Random | Past)
-            if is_moving or not moving.isdisjoint(node.children):
-                moving.add(node)
-
         def pays(node: Expr) -> bool:
-            if not isinstance(node, Call) or node in moving:
+            if not isinstance(node, Call) or self._changes(node):
                 return False
             arrays = [one for one in operands(node) if not isinstance(one, Num | Param | Clock)]
             is_dear = any(
@@ -155,6 +151,13 @@ class _Reshaper:
         if not kept:
             return value
         return rewrite(value, lambda n: kept.get(n, n), lambda n: is_call(n) and n not in kept)
+
+    def _changes(self, value: Expr) -> bool:
+        def rule(node: Expr, below: list[bool]) -> bool:
+            return any(below) or node in self.changing or node.has(Random, Past)
+
+        known = self.known_to_change
+        return known[value] if value in known else bottom_up(value, rule, known)
 
     def _kept(self, value: Expr, group: str) -> Expr:
         """A group's expression in an array of its own."""
@@ -234,9 +237,10 @@ class _Reshaper:
         is_batched = (
             self.layout.batch > 1 and is_per_sample(total.term) and not self.layout.is_narrow(name)
         )
+        if apart is total.term and not is_batched:
+            return None
         careful = gathered(products(total.term))
-        is_product = len(careful) == 1 and not is_per_sample(careful[0].own)
-        if is_product or (apart is total.term and not is_batched):
+        if len(careful) == 1 and not is_per_sample(careful[0].own):
             return None
         parts = bold_products(centre(apart))
         return None if any(is_per_sample(part.own) for part in parts) else parts

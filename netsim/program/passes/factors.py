@@ -42,8 +42,11 @@ class Product:
         return self.pre if side == "pre" else self.post
 
     def combined(self, function: str, other: "Product") -> "Product":
+        """Each factor multiplied by, divided by or raised to the other's."""
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)
-        return Product(*(call(function, mine, theirs) for mine, theirs in pairs))
+        return Product(
+            *[mine if theirs is ONE else call(function, mine, theirs) for mine, theirs in pairs]
+        )
 
 
 def reaches(root: Expr) -> dict[Expr, Reach]:

@@ -48,8 +48,7 @@ class Chain(Expr):
     second_side: Side
     """The side that each set sums into."""
 
-    @property
-    def children(self) -> tuple[Expr, ...]:
+    def _find_children(self) -> tuple[Expr, ...]:
         return (self.first, self.second)
 
     def rebuilt(self, children: tuple[Expr, ...]) -> Expr:
@@ -57,7 +56,7 @@ class Chain(Expr):
 
 
 def is_steady(expr: Expr, changing: Set[Expr]) -> bool:
-    return changing.isdisjoint(expr.nodes) and not expr.find(Random) and not expr.find(Past)
+    return not expr.has(Random, Past) and changing.isdisjoint(expr.nodes)
 
 
 def weights_and_signal(term: Expr, side: Side) -> tuple[Expr, Expr] | None:

@@ -1,41 +1,37 @@
 """Drops scratch work whose result is still there from an earlier block of the same trial."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 from netsim.language.equations.tree import Expr
+from netsim.model.terms import Slot
 from netsim.program.ops import Block, Op, Ops, Program, Repeat, Store
-from netsim.program.passes.scratch import is_scratch
+from netsim.program.passes.scratch import is_scratch, spoil
 
 
 def reuse(program: Program) -> Program:
     """Only for trials that run whole: a block then no longer stands on its own."""
-    fresh: dict[Expr, frozenset[Expr]] = {}
+    fresh: set[Expr] = set()
+    readers: dict[Expr, list[Slot]] = defaultdict(list)
 
     def remaining(body: Ops) -> Ops:
         kept: list[Op] = []
         for op in body:
-            is_derived = isinstance(op, Store) and is_scratch(op.target)
-            if not (is_derived and op.writes[0] in fresh):
-                kept.append(op)
-                _spoil(fresh, op)
-                if is_derived:
-                    fresh[op.writes[0]] = op.reads
+            if isinstance(op, Store) and op.target in fresh:
+                continue
+            kept.append(op)
+            spoil(fresh, readers, op.writes)
+            if isinstance(op, Store) and is_scratch(op.target):
+                fresh.add(op.target)
+                for read in op.reads:
+                    readers[read].append(op.target)
         return tuple(kept)
 
     trial: list[Block] = []
     for block in program.trial:
         if isinstance(block, Repeat):
             trial.append(replace(block, prepare=remaining(block.prepare)))
-            _spoil(fresh, block)
+            spoil(fresh, readers, block.writes)
         else:
             trial.append(replace(block, body=remaining(block.body)))
     return replace(program, trial=tuple(trial))
-
-
-def _spoil(fresh: dict[Expr, frozenset[Expr]], op: Op) -> None:
-    """Slots were added after those that they read, so one pass finds all that go stale."""
-    stale = set(op.writes)
-    for slot, reads in list(fresh.items()):
-        if slot in stale or not stale.isdisjoint(reads):
-            stale.add(slot)
-            del fresh[slot]

@@ -1,9 +1,10 @@
 """Gives each sum a slot, and works it out just before it is read, unless it is still fresh."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from netsim.language.equations.tree import Expr, rewrite, substitute, walk
+from netsim.language.equations.tree import Expr, rewrite, walk
 from netsim.model.network import Sides
 from netsim.model.storage import storage_for
 from netsim.model.terms import (
@@ -71,13 +72,15 @@ class _Flattener:
     def _pinned(self, value: Expr) -> Expr:
         """Work out the sums now; means and kept values wait for the lines before their own."""
 
-        outermost = walk([value], lambda node: not isinstance(node, _PINNED))
+        def leads_to_sums(node: Expr) -> bool:
+            return not isinstance(node, _PINNED) and node.has(*_PINNED)
+
+        outermost = walk([value], leads_to_sums)
         slots = {node: self._flat(node) for node in outermost if isinstance(node, _PINNED)}
-        return substitute(value, slots)
+        return rewrite(value, lambda node: slots.get(node, node), leads_to_sums)
 
     def _flat(self, value: Expr) -> Expr:
-        has_work = any(isinstance(node, _STORED) for node in value.nodes)
-        return rewrite(value, self._stored) if has_work else value
+        return rewrite(value, self._stored, lambda node: node.has(*_STORED))
 
     def _stored(self, node: Expr) -> Expr:
         """The slot for a node whose children are flat already."""
@@ -118,14 +121,20 @@ class _Flattener:
 
     def _emit(self, op: Op) -> None:
         self.out.append(op)
-        stale = list(op.writes)
-        if isinstance(op, ops.Remember) and not op.throughout:
-            stale = []  # This step's entry is read a delay from now.
-        while stale:
-            for reader in self.readers[stale.pop()]:
-                if reader in self.fresh:
-                    self.fresh.remove(reader)
-                    stale.append(reader)
+        # What is remembered in this step is read only a delay from now.
+        if not isinstance(op, ops.Remember) or op.throughout:
+            spoil(self.fresh, self.readers, op.writes)
+
+
+def spoil(fresh: set[Expr], readers: Mapping[Expr, list[Slot]], written: Iterable[Expr]) -> None:
+    """Take out of `fresh` what was written, and the scratch slots worked out from it."""
+    stale = list(written)
+    fresh.difference_update(stale)
+    while stale:
+        for reader in readers.get(stale.pop(), ()):
+            if reader in fresh:
+                fresh.remove(reader)
+                stale.append(reader)
 
 
 def is_scratch(node: Expr) -> bool:

@@ -4,7 +4,17 @@ import math
 from collections.abc import Mapping
 
 from netsim.language.equations.functions import COMPARISONS, PARTIAL
-from netsim.language.equations.tree import ONE, ZERO, Call, Expr, Num, Param, Random, substitute
+from netsim.language.equations.tree import (
+    ONE,
+    ZERO,
+    Call,
+    Expr,
+    Num,
+    Param,
+    Random,
+    substitute,
+    walk,
+)
 from netsim.model.terms import Kept, Slot, Total
 from netsim.program import ops
 from netsim.program.ops import Program, Repeat, Store, each_op
@@ -57,16 +67,19 @@ def turn(program: Program, layout: Layout) -> None:
         op.owner
         for op in all_ops
         if isinstance(op, ops.Record | ops.Deliver)
-        or (isinstance(op, ops.Valued) and op.value.find(Random))
+        or (isinstance(op, ops.Valued) and op.value.has(Random))
     }
     stepped = (
         value for block in program.trial if isinstance(block, Repeat) for value in block.values
     )
-    for total in dict.fromkeys(it for value in stepped for it in value.find(Total)):
+    for total in walk(stepped, lambda node: node.has(Total)):
+        if not isinstance(total, Total):
+            continue
         name, wiring = total.synapses, layout.wiring(total.synapses)
         fits = wiring.is_full and MIN_SKIPPED <= wiring.count <= MAX_TURNED and name not in ordered
-        silent = all(may_be_silent(off_side(it.pre)) for it in products(total.term))
-        if fits and silent and total.side == wiring.outer == "post":
+        if not (fits and total.side == wiring.outer == "post"):
+            continue
+        if all(may_be_silent(off_side(part.pre)) for part in products(total.term)):
             layout.turn(name)
 
 

@@ -62,25 +62,17 @@ class _Run:
     writes: frozenset[Expr] = frozenset()
     partial: tuple[Slot, ...] = ()
 
-    def __add__(self, other: "_Run") -> "_Run":
-        return _Run(
-            self.ops + other.ops,
-            other.rows,
-            self.reads | other.reads,
-            self.read_whole | other.read_whole,
-            self.writes | other.writes,
-            self.partial + other.partial,
-        )
-
-    def may_take(self, other: "_Run") -> bool:
-        if other.rows != self.rows or len(self.ops) >= MAX_REGION:
-            return False
-        both = self + other
-        return (
-            both.reads.isdisjoint(both.partial)
-            and both.writes.isdisjoint(both.read_whole)
-            and len(set(both.partial)) == len(both.partial)
-        )
+    def followed_by(self, other: "_Run") -> "_Run | None":
+        """Both as one, or None if the threads must meet between them."""
+        if other.rows != self.rows or not 0 < len(self.ops) < MAX_REGION:
+            return None
+        reads, read_whole = self.reads | other.reads, self.read_whole | other.read_whole
+        writes, partial = self.writes | other.writes, self.partial + other.partial
+        if not (reads.isdisjoint(partial) and writes.isdisjoint(read_whole)):
+            return None
+        if len(set(partial)) < len(partial):
+            return None
+        return _Run(self.ops + other.ops, self.rows, reads, read_whole, writes, partial)
 
 
 def divide(program: Program, layout: Layout, threads: int, without: Collection[str]) -> Program:
@@ -130,12 +122,14 @@ class _Divider:
         run = _Run()
         for op in given:
             own = self._run_of(op)
-            if not run.may_take(own):
-                done += self._region(run)
-                run = _Run()
-            if own.rows:
-                run = run + own
-            elif isinstance(op, ops.When) and self.layout.batch == 1:
+            if joined := run.followed_by(own):
+                run = joined
+                continue
+            done += self._region(run)
+            run = own
+            if own.ops:
+                continue
+            if isinstance(op, ops.When) and self.layout.batch == 1:
                 done.append(replace(op, body=self.sequence(op.body)))
             elif isinstance(op, Loop) and op.batched and self._threads_for([op]) > 1:
                 done.append(BySamples((op,), self.threads, self.layout.batch, self.layout.batch))
@@ -211,6 +205,8 @@ class _Divider:
 
     def _region(self, whole: _Run) -> list[Op]:
         run = list(whole.ops)
+        if not run:
+            return []
         passes = Counter(
             op.owner
             for op in run

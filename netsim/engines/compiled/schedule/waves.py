@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from netsim.engines.compiled.schedule.costs import work
 from netsim.engines.compiled.schedule.loops import Loop
@@ -24,8 +24,10 @@ class SideBySide(Block):
 
 def spread(given: Iterable[Op], layout: Layout, threads: int, least_work: float) -> Iterator[Op]:
     def pays(loops: list[Op]) -> bool:
-        total = sum(work(op, layout) + ENTRY_WORK for op in loops)
-        return 1 < threads <= len(loops) and total >= least_work
+        if not 1 < threads <= len(loops):
+            return False
+        totals = accumulate(work(op, layout) + ENTRY_WORK for op in loops)
+        return any(total >= least_work for total in totals)
 
     for are_loops, neighbours in groupby(given, lambda op: isinstance(op, Loop)):
         run = list(neighbours)
@@ -42,11 +44,12 @@ def _waves(run: list[Op]) -> list[list[Op]]:
     read: dict[Expr, int] = defaultdict(int)
     waves: dict[int, list[Op]] = defaultdict(list)
     for op in run:
-        earlier = (
-            *(written[it] for it in (*op.reads, *op.writes)),
-            *(read[it] for it in op.writes),
-        )
-        waves[wave := 1 + max(earlier)].append(op)
-        written |= dict.fromkeys(op.writes, wave)
-        read |= {it: max(read[it], wave) for it in op.reads}
+        after_writes = max(map(written.__getitem__, (*op.reads, *op.writes)))
+        after_reads = max(map(read.__getitem__, op.writes))
+        wave = 1 + max(after_writes, after_reads)
+        waves[wave].append(op)
+        written.update(dict.fromkeys(op.writes, wave))
+        for node in op.reads:
+            if read[node] < wave:
+                read[node] = wave
     return list(waves.values())
