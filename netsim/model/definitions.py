@@ -201,12 +201,16 @@ class Definitions:
             elif item.equation.kind == "subexpression" and var not in self.within_synapses:
                 expr = self._localise(var.owner, self.written[var], ["pre"])
                 now[var] = at_start[var] = as_declared_type(expr, item.type)
+        starts_alike = not any(self.rate_delays.values())
         for var in self._ordered(now):
+            value = substitute(now[var], self.values)
             if slot := self.variables[var].slot:
-                self.held[slot] = substitute(now[var], self.values)
+                self.held[slot], starts_alike = value, False
             else:
-                self.values[var] = substitute(now[var], self.values)
-            self.values_at_start[var] = substitute(at_start[var], self.values_at_start)
+                self.values[var] = value
+            if not starts_alike:
+                value = substitute(at_start[var], self.values_at_start)
+            self.values_at_start[var] = value
 
     def _ordered(self, written: Mapping[Var, Expr]) -> list[Var]:
         """The keys, each after those that it reads."""

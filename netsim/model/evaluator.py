@@ -54,7 +54,7 @@ class Evaluator:
     def _for_neurons(self, group: str, expr: Expr) -> np.ndarray:
         size = self.network.groups[group].size
         self._take_sums(expr)
-        return np.broadcast_to(evaluate(expr, lambda node: self._operand(node, range(size))), size)
+        return _spread(evaluate(expr, lambda node: self._operand(node, range(size))), (size,))
 
     def _across(self, expr: Expr, piece: Piece) -> np.ndarray:
         def operand(node: Expr) -> Any:
@@ -72,7 +72,7 @@ class Evaluator:
             return found.reshape(piece.shape) if found.size > 1 else found
 
         self._take_sums(expr)
-        return np.broadcast_to(evaluate(expr, operand), piece.shape)
+        return _spread(evaluate(expr, operand), piece.shape)
 
     def _operand(self, node: Expr, elements: range) -> Any:
         if isinstance(node, Index):
@@ -116,3 +116,8 @@ class Evaluator:
 
 def _as_float(values: Any) -> np.ndarray:
     return np.asarray(values, dtype=float)
+
+
+def _spread(values: Any, shape: tuple[int, ...]) -> np.ndarray:
+    """For a small group, broadcasting takes longer than the arithmetic."""
+    return values if getattr(values, "shape", None) == shape else np.broadcast_to(values, shape)

@@ -1,7 +1,7 @@
 """A network's connections, delays and initial values, as one seed draws them."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,8 @@ from netsim.language.equations.tree import ZERO, Expr, Random
 from netsim.model.evaluator import Evaluator
 from netsim.model.memory import aligned_zeros, require_memory
 from netsim.model.network import Network
-from netsim.model.parts import Initial
-from netsim.model.terms import SIDES, CommonRandom, Slot
+from netsim.model.parts import Initial, Synapses
+from netsim.model.terms import SIDES, CommonRandom, Side, Slot
 from netsim.model.wiring import STRAY_ADVICE, Wiring, wire
 
 MAX_DELAY_STEPS = 1_000_000
@@ -26,6 +26,8 @@ class Instance:
         self.network, self.seed = network, seed
         self.initial: dict[Slot, np.ndarray] = {}
         self._wirings: dict[str, Wiring] = {}
+        self._all_to_all: dict[Hashable, Wiring] = {}
+        """Sets of one size share a wiring, and so all that is worked out from it."""
         self._delays: dict[str, int | np.ndarray] = {}
         self._generators: dict[str, np.random.Generator] = {}
         self._underway: list[str] = []
@@ -40,19 +42,26 @@ class Instance:
 
     def wiring(self, name: str) -> Wiring:
         if name not in self._wirings:
-            synapses = self.network.synapses[name]
-            groups = {side: self.network.groups[synapses.group(side)] for side in SIDES}
-            with self._drawing(f"the connections of {name}", synapses.rule.place):
-                self._wirings[name] = wire(
-                    synapses.rule,
-                    {side: group.size for side, group in groups.items()},
-                    # Spikes travel from one source to many targets; sums gather for one target.
-                    "pre" if synapses.lines("on_pre") else "post",
-                    groups["pre"].shape[0],
-                    self._generator(f"{name} connections"),
-                    self._evaluator.for_pairs,
-                )
+            self._wirings[name] = self._new_wiring(self.network.synapses[name])
         return self._wirings[name]
+
+    def _new_wiring(self, synapses: Synapses) -> Wiring:
+        name, rule, groups = synapses.name, synapses.rule, self.network.groups
+        sizes = {side: groups[synapses.group(side)].size for side in SIDES}
+        # Spikes travel from one source to many targets; sums gather for one target.
+        outer: Side = "pre" if synapses.lines("on_pre") else "post"
+        layout = (*sizes.values(), outer)
+        if rule.is_all_to_all and layout in self._all_to_all:
+            return self._all_to_all[layout]
+        modules, generator = (
+            groups[synapses.source].shape[0],
+            self._generator(f"{name} connections"),
+        )
+        with self._drawing(f"the connections of {name}", rule.place):
+            wiring = wire(rule, sizes, outer, modules, generator, self._evaluator.for_pairs)
+        if rule.is_all_to_all:
+            self._all_to_all[layout] = wiring
+        return wiring
 
     def value(self, slot: Slot) -> np.ndarray:
         if slot not in self.initial:

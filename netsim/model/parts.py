@@ -129,7 +129,7 @@ class Group(Part):
     given_spikes: np.ndarray | None = None
     """[step, neuron] rows, in order of time."""
 
-    @property
+    @cached_property
     def size(self) -> int:
         return math.prod(self.shape)
 
@@ -147,6 +147,11 @@ class Rule:
     """An array has a row of [source, target] for each pair."""
     condition: Expr | None = None
     probability: Expr | None = None
+
+    @property
+    def is_all_to_all(self) -> bool:
+        is_thinned = self.condition is not None or self.probability is not None
+        return isinstance(self.candidates, str) and self.candidates == "all" and not is_thinned
 
     @property
     def pairs(self) -> np.ndarray | None:

@@ -2,9 +2,7 @@
 
 import math
 import re
-from collections import ChainMap
 from collections.abc import Callable, Collection, Iterator, Mapping
-from functools import partial
 
 from netsim.language.equations import brian
 from netsim.language.equations.formulas import coordinates
@@ -12,6 +10,7 @@ from netsim.language.equations.quantities import parameter_names
 from netsim.language.equations.translator import Scope, Typed, plain
 from netsim.language.equations.tree import ONE, ZERO, Expr, Name, Param, call
 from netsim.model.declarations import Declarations
+from netsim.model.parts import Variable
 from netsim.model.terms import (
     SAMPLE,
     SIDES,
@@ -58,7 +57,7 @@ class Scopes:
             make = self._group if owner in self.shapes else self._synapses
             self._scopes[owner] = make(owner)
         scope = self._scopes[owner]
-        return Scope(ChainMap(more, scope.names), scope.reduce, scope.advice) if more else scope  # type: ignore[arg-type]
+        return Scope(_Layers(more, scope.names), scope.reduce, scope.advice) if more else scope
 
     def noise(self, owner: str, text: str) -> dict[str, Typed]:
         """The white-noise terms that a differential equation mentions."""
@@ -70,8 +69,8 @@ class Scopes:
         return {name: Typed(item.var, item.dim) for name, item in variables.items()}
 
     def _group(self, owner: str) -> Scope:
-        positions = _Geometry(_POSITIONS, partial(self._position, owner))
-        names = ChainMap(self._own(owner), self.parameters, positions, self.clocks)  # type: ignore[arg-type]
+        positions = _OnDemand(_POSITIONS, lambda name: plain(self._position(owner, name)))
+        names = _Layers(self._own(owner), self.parameters, positions, self.clocks)
         return Scope(names, lambda function, term: Reduction(term, owner, function), _advice)
 
     def _position(self, group: str, name: str) -> Expr:
@@ -84,12 +83,18 @@ class Scopes:
         return coordinates(sizes, Index(group))[name]  # type: ignore[arg-type]
 
     def _synapses(self, owner: str) -> Scope:
-        neurons: dict[str, Typed] = {}
+        ends: dict[str, tuple[Variable, Side]] = {}
         for side, ending in _ENDINGS:
             for name, item in self.declared.variables[self.declared.group_at(owner, side)].items():
-                neurons[name + ending] = Typed(At(item.var, side), item.dim)
-        geometry = _Geometry(_PAIR_NAMES, partial(self._of_pair, owner))
-        names = ChainMap(self._own(owner), neurons, self.parameters, geometry, self.clocks)  # type: ignore[arg-type]
+                ends[name + ending] = item, side
+
+        def of_neuron(name: str) -> Typed:
+            variable, side = ends[name]
+            return Typed(At(variable.var, side), variable.dim)
+
+        neurons = _OnDemand(ends, of_neuron)
+        geometry = _OnDemand(_PAIR_NAMES, lambda name: plain(self._of_pair(owner, name)))
+        names = _Layers(self._own(owner), neurons, self.parameters, geometry, self.clocks)
 
         def advice(name: str) -> str | None:
             if name == "N":
@@ -121,16 +126,38 @@ class Scopes:
         return call("sqrt", squared)
 
 
-class _Geometry(Mapping[str, Typed]):
+class _Layers(Mapping[str, Typed]):
+    """A name means what the first layer that has it says. No layer needs to be mutable."""
+
+    def __init__(self, *layers: Mapping[str, Typed]) -> None:
+        self._layers = layers
+
+    def __getitem__(self, name: str) -> Typed:
+        for layer in self._layers:
+            if name in layer:
+                return layer[name]
+        raise KeyError(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter({name: None for layer in reversed(self._layers) for name in layer})
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+class _OnDemand(Mapping[str, Typed]):
     """Names whose expressions are made only when used, as most never are."""
 
-    def __init__(self, names: Collection[str], make: Callable[[str], Expr]) -> None:
+    def __init__(self, names: Collection[str], make: Callable[[str], Typed]) -> None:
         self._names, self._make = names, make
 
     def __getitem__(self, name: str) -> Typed:
         if name not in self._names:
             raise KeyError(name)
-        return plain(self._make(name))
+        return self._make(name)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._names)

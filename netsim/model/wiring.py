@@ -58,7 +58,7 @@ class Wiring:
     windows: Windows | None = None
     """The geometry, where that alone says which synapses exist."""
 
-    @property
+    @cached_property
     def count(self) -> int:
         return int(self.starts[-1])
 
@@ -83,8 +83,9 @@ class Wiring:
 
     @cached_property
     def is_one_to_one(self) -> bool:
-        pairs = np.arange(self.sizes[opposite(self.outer)])
-        return self.has_one_per_row and np.array_equal(self.inner, pairs)  # type: ignore[arg-type]
+        if self.inner is None or not self.has_one_per_row:
+            return False
+        return np.array_equal(self.inner, np.arange(self.sizes[opposite(self.outer)]))
 
     @cached_property
     def blocks(self) -> np.ndarray:

@@ -56,7 +56,8 @@ class Expr:
         if node is None:
             node = object.__new__(cls)
             attributes = node.__dict__
-            attributes.update(zip(cls.__match_args__, fields, strict=True))
+            for position, name in enumerate(cls.__match_args__):
+                attributes[name] = fields[position]
             if children := node._find_children():
                 kinds = cls._kinds
                 for child in children:

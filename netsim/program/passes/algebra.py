@@ -141,12 +141,10 @@ class _Reshaper:
             own = [one for one in arrays if not isinstance(one, At)]
             return reaches(node)[node] == "own" and (len(own) > 1 or node.function not in _CHEAP)
 
-        paying = {
-            node for node in walk([value], lambda n: is_call(n) and not pays(n)) if pays(node)
-        }
+        outermost = walk([value], lambda node: is_call(node) and not pays(node))
         kept = {
             node: Kept(self.around._tuned(node, owner) if self.around else node, owner)
-            for node in paying
+            for node in filter(pays, outermost)
         }
         if not kept:
             return value

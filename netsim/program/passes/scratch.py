@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from netsim.language.equations.tree import Expr, rewrite, walk
+from netsim.language.equations.tree import Expr, rewrite
 from netsim.model.network import Sides
 from netsim.model.storage import storage_for
 from netsim.model.terms import (
@@ -75,9 +75,10 @@ class _Flattener:
         def leads_to_sums(node: Expr) -> bool:
             return not isinstance(node, _PINNED) and node.has(*_PINNED)
 
-        outermost = walk([value], leads_to_sums)
-        slots = {node: self._flat(node) for node in outermost if isinstance(node, _PINNED)}
-        return rewrite(value, lambda node: slots.get(node, node), leads_to_sums)
+        def pin(node: Expr) -> Expr:
+            return self._flat(node) if isinstance(node, _PINNED) else node
+
+        return rewrite(value, pin, leads_to_sums)
 
     def _flat(self, value: Expr) -> Expr:
         return rewrite(value, self._stored, lambda node: node.has(*_STORED))

@@ -131,14 +131,13 @@ class _Fuser:
 
     def _place(self, loop: Loop, done: list[Op]) -> None:
         """Join the latest loop over the same elements, if nothing in between is in the way."""
-        writes = set(loop.writes)
-        touched = loop.reads | writes
-        recent = [] if "fuse" in self.without else done[-LOOK_BACK:]
-        for back, earlier in enumerate(reversed(recent), start=1):
+        first = len(done) if "fuse" in self.without else max(len(done) - LOOK_BACK, 0)
+        for place in reversed(range(first, len(done))):
+            earlier = done[place]
             if isinstance(earlier, Loop) and earlier.owner == loop.owner and _joins(earlier, loop):
-                done[-back] = replace(earlier, body=earlier.body + loop.body)
-                return
-            if not (touched.isdisjoint(earlier.writes) and writes.isdisjoint(earlier.reads)):
+                if not any(_conflict(between, loop) for between in done[place + 1 :]):
+                    done[place] = replace(earlier, body=earlier.body + loop.body)
+                    return
                 break
         done.append(loop)
 
@@ -188,6 +187,13 @@ def goes_by_active_rows(block: Repeat) -> bool:
     """Whether samples are best taken one at a time, so that their few rows stay in cache."""
     products = [op for op in block.body if isinstance(op, MatrixSum)]
     return bool(products) and all(op.skips_silent for op in products)
+
+
+def _conflict(earlier: Op, later: Op) -> bool:
+    """Whether their order matters."""
+    if not earlier.reads.isdisjoint(later.writes):
+        return True
+    return any(target in later.reads or target in later.writes for target in earlier.writes)
 
 
 def _joins(earlier: Loop, loop: Loop) -> bool:
