@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from netsim.model.declarations import DRAWN_PERIOD, Declarations
 from netsim.model.definitions import Definitions
 from netsim.model.initial import read_initial, read_per_element
 from netsim.model.memory import require_memory
-from netsim.model.parts import PATHWAYS, Group, Handler, Initial, Line, Lines, Synapses
+from netsim.model.parts import PATHWAYS, Group, Handler, Initial, Line, Lines, Synapses, Trigger
 from netsim.model.scopes import Scopes
 from netsim.model.statements import catch_up, for_variable, read_handler
 from netsim.model.terms import TIME, Var
@@ -64,15 +64,18 @@ def rate_delay(declared: Declarations, scopes: Scopes, owner: str, dt: float) ->
     return whole_steps(delay.value, dt, place)
 
 
-def _common(definitions: Definitions, owner: str) -> dict[str, Any]:
+def _part_fields(definitions: Definitions, owner: str) -> dict[str, Any]:
+    """The fields that a group and a synapse set both have."""
     declared = definitions.declared
     body, variables = declared.bodies[owner], declared.variables[owner]
     for item in variables.values():
         if "shared" in item.flags and item.equation.kind == "subexpression":
-            value = definitions.held[item.slot] if item.slot else definitions.values[item.var]
+            value = (
+                definitions.step_constants[item.slot] if item.slot else definitions.values[item.var]
+            )
             fitted = for_variable(item, value, definitions, item.equation.place)
             if item.slot:
-                definitions.held[item.slot] = fitted
+                definitions.step_constants[item.slot] = fitted
     return {
         "name": owner,
         "place": declared.place(owner),
@@ -89,10 +92,11 @@ def _common(definitions: Definitions, owner: str) -> dict[str, Any]:
 
 def _written_handlers(definitions: Definitions, owner: str) -> list[Handler]:
     """An event counts as handled even if it has no lines."""
-    handlers = [
-        Handler(trigger, read_handler(definitions, owner, trigger, *event), *event)  # type: ignore[arg-type]
-        for trigger, *event in definitions.declared.blocks(owner)
-    ]
+    handlers = []
+    for key in definitions.declared.blocks(owner):
+        trigger, *event = key
+        lines = read_handler(definitions, owner, *key)
+        handlers.append(Handler(cast(Trigger, trigger), lines, *event))
     return [handler for handler in handlers if handler.lines or handler.event]
 
 
@@ -108,7 +112,7 @@ def build_group(definitions: Definitions, name: str, dt: Param) -> Group:
     recovered, at_spike = _refractoriness(definitions, name, dt)
     own = [Handler("spike", at_spike)] if at_spike else []
     return Group(
-        **_common(definitions, name),
+        **_part_fields(definitions, name),
         handlers=(*_written_handlers(definitions, name), *own),
         shape=shape,
         threshold=_threshold(definitions, name),
@@ -173,7 +177,8 @@ def _given_spikes(declared: Declarations, name: str, size: int, dt: float) -> np
     if given is None:
         return None
     place = declared.place(name, "spikes")
-    if len(given.neurons) != len(given.times) or not all(0 <= it < size for it in given.neurons):
+    all_exist = all(0 <= neuron < size for neuron in given.neurons)
+    if len(given.neurons) != len(given.times) or not all_exist:
         cause = f"each spike needs a time, and a neuron from 0 to {size - 1}"
         raise SpecError(place, cause, "Make the two lists match.")
     times = np.array(
@@ -205,7 +210,7 @@ def build_synapses(definitions: Definitions, name: str, groups: Mapping[str, Gro
             "Add the key `delay`; `delay: delay` takes this variable's initial value.",
         )
     return Synapses(
-        **_common(definitions, name),
+        **_part_fields(definitions, name),
         source=body.source,
         target=body.target,
         rule=read_rule(definitions, name),

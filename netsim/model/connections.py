@@ -60,7 +60,9 @@ def _candidates(
         raise SpecError(place, "field, patches, pairs and graph exclude each other", "Keep one.")
 
     def rows_and_columns(raw: Amount | list[Amount], least: int) -> tuple[int, int]:
-        counts = [read_count(it, declared.loaded.parameters, place, least) for it in listed(raw)]
+        counts = [
+            read_count(count, declared.loaded.parameters, place, least) for count in listed(raw)
+        ]
         if len(counts) not in (1, 2):
             raise SpecError(place, "a window has two axes", "Give a count, or [rows, columns].")
         return (counts[0] if len(source) > 1 or len(counts) > 1 else 1), counts[-1]

@@ -217,14 +217,14 @@ class Declarations:
             raise SpecError(
                 equation.place, f"a differential equation cannot be {kind}", "Use ': 1'."
             )
-        held = "constant over dt" in flags
-        changes = equation.kind == "differential" or var in assigned or held
+        is_step_constant = "constant over dt" in flags
+        changes = equation.kind == "differential" or var in assigned or is_step_constant
         changes = changes or var in self.bookkeeping
         role: Role = "transient" if changes or str(var) in presented else "constant"
         if "learned" in flags:
             role = "learned"
         storage = self._storage(var, dim, kind)
-        if var in self.sums or (equation.kind == "subexpression" and not held):
+        if var in self.sums or (equation.kind == "subexpression" and not is_step_constant):
             return Variable(owner, equation, dim, kind, "derived", storage, None, False)
         domain = "scalar" if "shared" in flags else self.domain(owner)
         slot = Slot(owner, var.name, domain, role == "transient", storage)

@@ -62,7 +62,7 @@ class Definitions:
             v: item.slot for v, item in self.variables.items() if item.slot
         }
         self.values_at_start = dict(self.values)
-        self.held: dict[Slot, Expr] = {}
+        self.step_constants: dict[Slot, Expr] = {}
         self._write_out_groups()
         for var, expr in self.within_synapses.items():
             self.values[var] = self.expand(var.owner, expr, delayed=["pre"])
@@ -205,7 +205,7 @@ class Definitions:
         for var in self._ordered(now):
             value = substitute(now[var], self.values)
             if slot := self.variables[var].slot:
-                self.held[slot], starts_alike = value, False
+                self.step_constants[slot], starts_alike = value, False
             else:
                 self.values[var] = value
             if not starts_alike:

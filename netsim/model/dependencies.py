@@ -40,7 +40,7 @@ class Channel:
     @property
     def weights(self) -> list[Slot]:
         """The synapses' own variables in the term."""
-        return [it for it in operands(self.term) if isinstance(it, Slot)]
+        return [node for node in operands(self.term) if isinstance(node, Slot)]
 
     @property
     def sent(self) -> list[Expr]:
@@ -49,7 +49,7 @@ class Channel:
 
 
 def read_at(term: Expr, side: Side) -> list[Expr]:
-    return [it.term for it in operands(term) if isinstance(it, At) and it.side == side]
+    return [node.term for node in operands(term) if isinstance(node, At) and node.side == side]
 
 
 def presented(stage: Stage) -> dict[Slot, Expr]:
@@ -71,13 +71,15 @@ class Flow:
         self._only_learned: dict[Expr, bool | None] = {}
 
     def _all_changes(self) -> Iterator[Change]:
-        held = self.network.definitions.held
+        constants = self.network.definitions.step_constants
         for part in self.network.parts.values():
             for slot, slope in part.slopes.items():
                 yield Change(slot, slope, part.name, ())
             for variable in part.variables.values():
-                if variable.slot in held:
-                    yield Change(variable.stored_slot, held[variable.stored_slot], part.name, ())
+                if variable.slot in constants:
+                    yield Change(
+                        variable.stored_slot, constants[variable.stored_slot], part.name, ()
+                    )
             for handler in part.handlers:
                 for line in handler.lines if handler.is_written else ():
                     yield Change(line.slot, line.value, part.name, handler.key, line.operator)
@@ -95,7 +97,7 @@ class Flow:
 
     def learns_in(self, stage: Stage) -> bool:
         """Learning may be on in a stage that never sets off a rule."""
-        keys = (it.key for slot in self.plastic for it in self.changes.get(slot, ()))
+        keys = (change.key for slot in self.plastic for change in self.changes.get(slot, ()))
         events = emitted(stage)
         return stage.learn and any(
             key[1] in events if key[:1] == ("events",) else stage.duration for key in keys
@@ -128,12 +130,17 @@ class Flow:
 
     def _carries_signal(self, total: Total) -> bool:
         """A sum of the weights alone, as normalisation needs, tells the receiver of no activity."""
-        sent = [it for it in read_at(total.term, opposite(total.side)) if not isinstance(it, Index)]
-        own = [it for it in operands(total.term) if isinstance(it, Slot | Clock)]
-        if any(it in self.plastic for it in own):
-            sent = [it for it in sent if not self._is_only_learned(it)]
+        sent = [
+            node
+            for node in read_at(total.term, opposite(total.side))
+            if not isinstance(node, Index)
+        ]
+        own = [node for node in operands(total.term) if isinstance(node, Slot | Clock)]
+        if any(node in self.plastic for node in own):
+            sent = [node for node in sent if not self._is_only_learned(node)]
         return bool(sent) or any(
-            isinstance(it, Clock) or (it.per_sample and it not in self.plastic) for it in own
+            isinstance(node, Clock) or (node.per_sample and node not in self.plastic)
+            for node in own
         )
 
     def _is_only_learned(self, node: Expr) -> bool:
@@ -148,7 +155,9 @@ class Flow:
 
     @cached_property
     def thresholds(self) -> list[Expr]:
-        return [it.threshold for it in self.network.groups.values() if it.threshold is not None]
+        return [
+            group.threshold for group in self.network.groups.values() if group.threshold is not None
+        ]
 
     def is_plastic(self, channel: Channel) -> bool:
         reached = self.behind(channel.weights)
@@ -182,15 +191,17 @@ class Flow:
             if isinstance(node, Past):
                 pending.append(self.network.definitions.values[Var(node.owner, node.name)])
             elif isinstance(node, Slot):
-                pending += (it.value for it in self.changes.get(node, ()))
+                pending += (change.value for change in self.changes.get(node, ()))
         return found
 
     @cached_property
     def effective(self) -> set[Expr]:
         """All that bears on some neuron's variables, unlike an optimiser's bookkeeping."""
         groups = self.network.groups
-        values = [it for var, it in self.network.definitions.values.items() if var.owner in groups]
-        roots = [it for it in values if it not in self.plastic]
+        values = [
+            value for var, value in self.network.definitions.values.items() if var.owner in groups
+        ]
+        roots = [value for value in values if value not in self.plastic]
         return self.behind([*roots, *self.thresholds])
 
 

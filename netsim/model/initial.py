@@ -1,5 +1,6 @@
 """Reads `initial`: a quantity, an expression, a list or a file for each variable."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,8 @@ def read_initial(definitions: Definitions, owner: str) -> dict[Slot, Initial]:
         for name, item in own.items()
         if name in _DEFAULTS and item.var in declared.bookkeeping and item.slot
     }
-    for name, raw in declared.bodies[owner].initial.items():
+    entries: Mapping[str, Any] = declared.bodies[owner].initial
+    for name, raw in entries.items():
         place = declared.place(owner, "initial", name)
         if name not in own:
             raise SpecError(place, f"'{owner}' has no variable '{name}'", suggest(name, own))
@@ -40,7 +42,7 @@ def read_initial(definitions: Definitions, owner: str) -> dict[Slot, Initial]:
             raise SpecError(place, cause, "Remove the entry.")
         if isinstance(raw, FromFile):
             path = declared.places.folder(*declared.keys(owner), "initial", name, "file") / raw.file
-            raw = _from_file(path, raw.name, item, place)  # type: ignore[assignment]
+            raw = _from_file(path, raw.name, item, place)
         value = read_per_element(definitions, owner, raw, item.dim, name, place)
         if isinstance(value, np.ndarray):
             _require_fitting(value, item, place)

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
 # For each synapse set, the group on each side.
 Sides = Mapping[str, Mapping[Side, str]]
+_SAY_WHAT_LASTS = ("learned", "transient", "constant over dt", "event-driven")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -89,7 +90,7 @@ class Network:
     @cached_property
     def sides(self) -> Sides:
         return {
-            name: {side: it.group(side) for side in SIDES} for name, it in self.synapses.items()
+            name: {side: part.group(side) for side in SIDES} for name, part in self.synapses.items()
         }
 
     @property
@@ -223,7 +224,8 @@ def _refuse_delayed_norms(definitions: Definitions, synapses: Synapses) -> None:
 
 def _tells_learned_from_transient(stage: Stage) -> bool:
     pauses = (
-        isinstance(it, Settle) or (isinstance(it, Run) and not it.learn) for it in stage.steps
+        isinstance(step, Settle) or (isinstance(step, Run) and not step.learn)
+        for step in stage.steps
     )
     return stage.reset or not stage.learn or any(pauses)
 
@@ -234,12 +236,7 @@ def require_flags(network: Network) -> None:
     accumulated = {slot for handler in handlers for slot in _updated_from_themselves(handler)}
     for slot, item in network.stored.items():
         unclear = slot in accumulated or (item.owner in network.synapses and item.changes_itself)
-        if unclear and not item.flags & {
-            "learned",
-            "transient",
-            "constant over dt",
-            "event-driven",
-        }:
+        if unclear and item.flags.isdisjoint(_SAY_WHAT_LASTS):
             raise SpecError(
                 item.equation.place,
                 f"'{item}' changes, and it is unclear whether a reset should wipe it",
@@ -252,6 +249,6 @@ def _updated_from_themselves(handler: Lines) -> list[Slot]:
     origins: dict[Expr, set[Expr]] = {}
     for line in handler:
         origins[line.slot] = {
-            old for it in operands(new_value(line)) for old in origins.get(it, {it})
+            old for read in operands(new_value(line)) for old in origins.get(read, {read})
         }
     return [line.slot for line in handler if line.slot in origins[line.slot]]

@@ -149,9 +149,12 @@ class Rule:
     probability: Expr | None = None
 
     @property
+    def is_thinned(self) -> bool:
+        return self.condition is not None or self.probability is not None
+
+    @property
     def is_all_to_all(self) -> bool:
-        is_thinned = self.condition is not None or self.probability is not None
-        return isinstance(self.candidates, str) and self.candidates == "all" and not is_thinned
+        return isinstance(self.candidates, str) and self.candidates == "all" and not self.is_thinned
 
     @property
     def pairs(self) -> np.ndarray | None:

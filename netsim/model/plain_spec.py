@@ -23,7 +23,9 @@ def written_out(loaded: LoadedSpec, given_data: Mapping[str, Any]) -> dict[str, 
                 body[key] = _joined(body[key])
             for event, code in body.get("events", {}).items():
                 body["events"][event] = _joined(code)
-            files = [(("initial", key, "file"), it) for key, it in body.get("initial", {}).items()]
+            files = [
+                (("initial", key, "file"), given) for key, given in body.get("initial", {}).items()
+            ]
             for keys, entry in (*files, (("connect", "graph"), body.get("connect"))):
                 if isinstance(entry, dict) and keys[-1] in entry:
                     path = places.folder(kind, name, *keys) / entry[keys[-1]]

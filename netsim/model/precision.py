@@ -48,7 +48,8 @@ def wider_storage(
     sizes = _Sizes(parts, definitions)
     updates = [update for part in parts.values() for update in _updates(part, definitions)]
     updates += [
-        Update(slot, value, is_continuous=False) for slot, value in definitions.held.items()
+        Update(slot, value, is_continuous=False)
+        for slot, value in definitions.step_constants.items()
     ]
     by_slot: dict[Slot, list[Update]] = defaultdict(list)
     for update in updates:

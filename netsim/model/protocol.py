@@ -171,7 +171,7 @@ class ProtocolReader:
                     cause = f"'{probe.variable}' is recorded twice as `{probe.kind}`"
                     raise SpecError(self.places(*at, probe.kind), cause, "Keep one.")
             spiking = [
-                name for name, it in self.parts.items() if isinstance(it, Group) and it.spikes
+                name for name, part in self.parts.items() if isinstance(part, Group) and part.spikes
             ]
             for name in listed(record.spikes):
                 if name not in spiking:

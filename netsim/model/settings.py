@@ -46,7 +46,11 @@ class Settings:
 
     def differences(self, changes: Changes) -> dict[str, float]:
         own = self.loaded.parameters
-        return {name: it.value for name, it in self.values(changes).items() if it != own[name]}
+        return {
+            name: changed.value
+            for name, changed in self.values(changes).items()
+            if changed != own[name]
+        }
 
     @cached_property
     def _shaping(self) -> dict[str, str]:

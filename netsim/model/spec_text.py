@@ -23,7 +23,11 @@ def resolved_mapping(network: Network) -> dict[str, Any]:
 
 
 def data_in_memory(given_data: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: it for name, it in given_data.items() if not isinstance(it, str | os.PathLike)}
+    return {
+        name: given
+        for name, given in given_data.items()
+        if not isinstance(given, str | os.PathLike)
+    }
 
 
 def resolved_text(

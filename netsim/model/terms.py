@@ -154,7 +154,7 @@ class Average(Wrapper):
 
 
 @node_class
-class Kept(Wrapper):
+class Precomputed(Wrapper):
     """The same value as its term, but worked out beforehand and stored."""
 
     owner: str

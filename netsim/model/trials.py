@@ -96,7 +96,8 @@ class TrialReader:
     def _presented_value(self, item: Variable, group: Group, raw: Amount, place: Place) -> Expr:
         fields = self.dataset.fields if self.dataset else {}
         names = {
-            name: Typed(Name(name), it.dim or brian.dimensionless()) for name, it in fields.items()
+            name: Typed(Name(name), field.dim or brian.dimensionless())
+            for name, field in fields.items()
         }
         scope = self.definitions.scopes.of(group.name, names)
         if raw in fields:
@@ -159,7 +160,10 @@ class TrialReader:
         speeds = {}
         for item in moving:
             choices = (by_name.get(key) for key in (str(item), item.var.name, "default"))
-            raw = next((it for it in choices if it is not None), None if by_name else spec.within)
+            raw = next(
+                (choice for choice in choices if choice is not None),
+                None if by_name else spec.within,
+            )
             if (
                 raw is None
                 or isinstance(raw, dict)
@@ -175,9 +179,15 @@ class TrialReader:
         return stages.Settle(self._steps(spec.max, known, self.places(*at, "max")), speeds)
 
     def _require_deterministic(self, place: Place) -> None:
-        random = {slot.owner for slot, it in self.definitions.held.items() if it.find(Random)}
+        random = {
+            slot.owner
+            for slot, value in self.definitions.step_constants.items()
+            if value.has(Random)
+        }
         for part in self.parts.values():
-            slopes: dict[Expr, Expr] = {s: it for s, it in part.slopes.items() if s.per_sample}
+            slopes: dict[Expr, Expr] = {
+                slot: slope for slot, slope in part.slopes.items() if slot.per_sample
+            }
             reasons = {
                 "has noise": noise_terms(slopes) or part.name in random,
                 "spikes": isinstance(part, Group) and part.spikes,

@@ -86,7 +86,7 @@ def _idle_delays(network: "Network") -> Iterator[str]:
     defined: dict[str, list[Expr]] = defaultdict(list)
     for var, value in definitions.values.items():
         defined[var.owner].append(value)
-    for slot, value in definitions.held.items():
+    for slot, value in definitions.step_constants.items():
         defined[slot.owner].append(value)
     for node in walk(definitions.values.values()):
         if isinstance(node, Total):
@@ -113,9 +113,8 @@ def _unseen_data(network: "Network") -> Iterator[str]:
         if stage.data and not _presents_data(stage):
             yield f"{stage.name}: its data is never presented, as no `present` reads a field."
     if unseen := [name for name in spec.data if all(stage.data != name for stage in stages)]:
-        measures = [
-            it.model_dump() for _, s in stage_specs(network.loaded) for it in s.measures.values()
-        ]
+        specs = (stage for _, stage in stage_specs(network.loaded))
+        measures = [measure.model_dump() for stage in specs for measure in stage.measures.values()]
         read = _words([measures, spec.model_dump(include={"figures"}, warnings=False)])
         for name in unseen:
             if name not in read:

@@ -175,8 +175,7 @@ def wire(
     rng: np.random.Generator,
     value_for: Callable[[Expr, Pairs], np.ndarray],
 ) -> Wiring:
-    is_thinned = rule.condition is not None or rule.probability is not None
-    if isinstance(rule.candidates, str) and not is_thinned:
+    if isinstance(rule.candidates, str) and not rule.is_thinned:
         return in_modules(sizes, outer, modules if rule.candidates == "modules" else 1)
     width = sizes[opposite(outer)]
     probability, chance = rule.probability, 1.0
@@ -200,7 +199,7 @@ def wire(
         return rows[keep], columns[keep].astype(np.int32)
 
     wiring = _compressed(map(kept, cells), sizes, outer, rule)
-    if isinstance(rule.candidates, Windows) and not is_thinned:
+    if isinstance(rule.candidates, Windows) and not rule.is_thinned:
         return replace(wiring, windows=rule.candidates)
     return wiring
 

@@ -56,7 +56,7 @@ def _reset(anatomy: Anatomy, stage: Stage) -> Iterator[Finding]:
         and slot in anatomy.network.stored
         and slot in anatomy.used
         and slot not in presented(stage)
-        and slot not in anatomy.network.definitions.held
+        and slot not in anatomy.network.definitions.step_constants
         and any(change.key[:1] != ("events",) for change in changes)
     )
     if wiped:

@@ -14,7 +14,7 @@ from netsim.model.statements import new_value
 from netsim.model.terms import (
     At,
     Average,
-    Kept,
+    Precomputed,
     Reduction,
     Slot,
     Total,
@@ -90,12 +90,12 @@ def _tie_exactly(node: Expr) -> Expr:
             and found.function in ("max", "min")
             and is_call(found.term)
         ):
-            kept = Kept(found.term, found.owner)
+            kept = Precomputed(found.term, found.owner)
             pairs = {found.term: kept, found: found.rebuilt((kept,))}
             if side:
                 pairs = {on_side(old, side): on_side(new, side) for old, new in pairs.items()}
             if pairs.keys() == set(node.arguments):
-                return node.rebuilt(tuple(pairs[it] for it in node.arguments))
+                return node.rebuilt(tuple(pairs[argument] for argument in node.arguments))
     return node
 
 

@@ -24,7 +24,17 @@ from netsim.language.equations.tree import (
 )
 from netsim.model.network import Network
 from netsim.model.parts import Line
-from netsim.model.terms import At, Kept, Past, Reduction, Slot, Total, Var, Wrapper, is_per_sample
+from netsim.model.terms import (
+    At,
+    Past,
+    Precomputed,
+    Reduction,
+    Slot,
+    Total,
+    Var,
+    Wrapper,
+    is_per_sample,
+)
 from netsim.program import ops
 from netsim.program.ops import Op, assign
 
@@ -92,7 +102,9 @@ class Guards:
 
     def _is_only_presented(self, slot: Slot) -> bool:
         item = self.network.stored.get(slot)
-        return not (item is None or item.changes_itself or slot in self.network.definitions.held)
+        return not (
+            item is None or item.changes_itself or slot in self.network.definitions.step_constants
+        )
 
     def _guarded_statements(self, op: ops.Triggered) -> list[Op]:
         hidden = [self._hidden(line.value) for line in op.lines]
@@ -147,8 +159,8 @@ class Guards:
     def _is_risky(self, node: Expr, below: list[bool]) -> bool:
         definitions = self.network.definitions
         match node:
-            case Slot() if node in definitions.held:
-                return self._may_be_nan(definitions.held[node])
+            case Slot() if node in definitions.step_constants:
+                return self._may_be_nan(definitions.step_constants[node])
             case Past(owner, name, _):
                 self._risks[node] = False  # Its variable may read this very delay line.
                 return self._may_be_nan(definitions.values[Var(owner, name)])
@@ -174,18 +186,18 @@ class Guards:
 
     def _chance_of_negative(self, difference: Expr) -> Iterator[Expr]:
         """Unbounded, for a difference that is linear in one draw and depends on the step."""
-        held = self.network.definitions.held
+        constants = self.network.definitions.step_constants
         for draw in operands(difference):
-            source = held.get(draw) if isinstance(draw, Slot) else draw
+            source = constants.get(draw) if isinstance(draw, Slot) else draw
             form = linear_form(difference, [draw]) if isinstance(source, Random) else None
             if form and self._reads_step(difference):
                 crossing = -form.get(ONE, ZERO) / form[draw]
                 yield call("where", call(">", form[draw], 0), crossing, ONE - crossing)
 
     def _reads_step(self, value: Expr) -> bool:
-        held = self.network.definitions.held
+        constants = self.network.definitions.step_constants
         behind = [node.origin for node in value.find(Param) if isinstance(node.origin, Expr)]
-        behind += [held[slot] for slot in value.find(Slot) if slot in held]
+        behind += [constants[slot] for slot in value.find(Slot) if slot in constants]
         return self.network.dt in value.nodes or any(map(self._reads_step, behind))
 
 
@@ -233,4 +245,4 @@ def _gathered(node: Expr, hidden: Expr) -> Expr:
         return Reduction(hidden, node.owner, "sum")
     if isinstance(node, Total):
         return Total(hidden, node.synapses, node.side)
-    return hidden if isinstance(node, Kept) else node.rebuilt((hidden,))
+    return hidden if isinstance(node, Precomputed) else node.rebuilt((hidden,))

@@ -19,21 +19,22 @@ def advance(context: Context, settling: bool) -> list[Op]:
     joint: Slopes = {}
     news: Slopes = {}
     for part in network.parts.values():
-        # An object's own method would take a stored value for an input, and hold it.
-        free = {slot: it for slot, it in part.slopes.items() if context.may_change(slot)}
-        slopes = {slot: context.bound(it, store_ties=not part.method) for slot, it in free.items()}
+        slopes = {
+            # An object's own method would take a stored value for an input, and hold it.
+            slot: context.bound(slope, store_ties=not part.method)
+            for slot, slope in part.slopes.items()
+            if context.may_change(slot)
+        }
+        if not slopes:
+            continue
         method, noisy = part.method or shared_method, bool(noise_terms(dict(slopes.items())))
         if noisy and not part.method and method in ("rk2", "rk4"):
             cause = f"'{part.name}' has noise, which {method} cannot integrate"
             raise SpecError(part.place, cause, "Give it `method: euler` or `method: heun`.")
-        if (
-            method == shared_method
-            and method in RUNGE_KUTTA
-            and not noisy
-            and (method == "euler" or not part.method)
-        ):
+        may_join = method == "euler" or not part.method
+        if may_join and method == shared_method and method in RUNGE_KUTTA and not noisy:
             joint |= _gated(context, part, slopes)
-        elif slopes:
+        else:
             news |= _by_itself(context, part, slopes, method)
     ops = _runge_kutta(context, joint, news) if joint else []
     if settling:
@@ -71,13 +72,18 @@ def _runge_kutta(context: Context, slopes: Slopes, news: Slopes) -> list[Op]:
         if taken:
             look_ahead = {slot: slot + k * (dt * stage.ahead) for slot, k in taken[-1].items()}
             look_ahead[TIME] = TIME + dt * stage.ahead
-        found = {s: context.for_target(s, substitute(it, look_ahead)) for s, it in slopes.items()}
+        found = {
+            slot: context.for_target(slot, substitute(slope, look_ahead))
+            for slot, slope in slopes.items()
+        }
         if number < len(tableau) - 1:
             stores = {
-                slot: slot.beside(f"slope {number}", is_per_sample(it), storage_for(it))
-                for slot, it in found.items()
+                slot: slot.beside(f"slope {number}", is_per_sample(slope), storage_for(slope))
+                for slot, slope in found.items()
             }
-            ops.append(Together(tuple(assign(stores[slot], it) for slot, it in found.items())))
+            ops.append(
+                Together(tuple(assign(stores[slot], slope) for slot, slope in found.items()))
+            )
             found = dict(stores)
         taken.append(found)
     for slot in slopes:
@@ -104,10 +110,12 @@ def _by_itself(context: Context, part: Part, slopes: Slopes, method: str) -> Slo
         for slot, new in news.items():
             if (paused := resting.get(slot, slot)) is not new:
                 news[slot] = call("where", _awake(part), new, paused)
-    assert not any(new.find(Name) for new in news.values())
-    return {
-        slot: news[slot]
-        if context.for_target(slot, news[slot]) is news[slot]
-        else slot + context.for_target(slot, news[slot] - slot)
-        for slot in slopes
-    }
+    assert not any(new.has(Name) for new in news.values())
+    return {slot: _pooled(context, slot, news[slot]) for slot in slopes}
+
+
+def _pooled(context: Context, slot: Slot, new: Expr) -> Expr:
+    """What the samples of a batch share takes the mean of their changes."""
+    if context.for_target(slot, new) is new:
+        return new
+    return slot + context.for_target(slot, new - slot)

@@ -30,7 +30,7 @@ def limits(network: Network) -> dict[Slot, float]:
 
 def _markers(network: Network) -> set[Slot]:
     """The variables that are given `inf` on purpose, directly or from another marker."""
-    given: list[tuple[Slot, Expr]] = list(network.definitions.held.items())
+    given: list[tuple[Slot, Expr]] = list(network.definitions.step_constants.items())
     markers: set[Slot] = set()
     for part in network.parts.values():
         given += [(line.slot, new_value(line)) for line in part.lines()]

@@ -8,7 +8,7 @@ from netsim.model import stages
 from netsim.model.network import Network
 from netsim.model.parts import Lines
 from netsim.model.stages import Stage
-from netsim.model.terms import TIME, Kept, Past, Slot, Var
+from netsim.model.terms import TIME, Past, Precomputed, Slot, Var
 from netsim.program import ops
 from netsim.program.context import Context
 from netsim.program.guards import Guards
@@ -37,7 +37,7 @@ def delay_lines(network: Network) -> list[Past]:
     parts = network.parts.values()
     exprs = [
         *network.definitions.values.values(),
-        *network.definitions.held.values(),
+        *network.definitions.step_constants.values(),
         *(slope for part in parts for slope in part.slopes.values()),
         *(line.value for part in parts for line in part.lines()),
     ]
@@ -63,32 +63,34 @@ class _Lowering:
         self.limits, self.guards = limits(network), Guards(network)
         self.integrated = [slot for group in network.groups.values() for slot in group.slopes]
         self.context = Context(network, stage.batch > 1, stage.learn, stage.parameters)
-        self.lines = delay_lines(network)
+        self.delay_lines = delay_lines(network)
         self.blocks: list[Block] = []
         self.pending: list[Op] = []
         self.presented: dict[Slot, Presentation] = {}
         self.elapsed = 0
 
     def program(self, first: bool) -> Program:
-        start = Block(tuple(self._prime() if first else ()))
+        start = Block(tuple(self._fill_delay_lines() if first else ()))
         self.pending = self._reset() if self.stage.reset else [ops.Begin(False, ())]
-        runs = [
-            n for n, it in enumerate(self.stage.steps) if isinstance(it, stages.Run | stages.Settle)
-        ]
-        answered = False
-        for number, step in enumerate(self.stage.steps):
+        steps = self.stage.steps
+        timed = (n for n, step in enumerate(steps) if isinstance(step, stages.Run | stages.Settle))
+        last_timed = max(timed, default=-1)
+        has_recorded = False
+        for number, step in enumerate(steps):
             self.context = replace(self.context, occasion=number, clamped=frozenset(self.presented))
-            if not answered and number > max(runs, default=-1) and self._learns(step):
-                self.pending += self._answer()
-                answered = True
+            # A trial's final values are those from before it is learned from.
+            if not has_recorded and number > last_timed and self._learns(step):
+                self._record_finals()
+                has_recorded = True
             self._add(step)
-        self.pending += [] if answered else self._answer()
+        if not has_recorded:
+            self._record_finals()
         if self.context.parameters != self.stage.parameters:
             self.pending.append(self._catch_up(self.context))
-        self._close([*self._keep_peaks(), *self._last_checks(), ops.Finish(self.stage.learn)])
-        return Program(self.stage, start, tuple(self.blocks), Block(tuple(self._wind_up())))
+        self._end_block([*self._peak_updates(), *self._last_checks(), ops.Finish(self.stage.learn)])
+        return Program(self.stage, start, tuple(self.blocks), Block(tuple(self._stage_ending())))
 
-    def _close(self, last: list[Op]) -> None:
+    def _end_block(self, last: list[Op]) -> None:
         if self.pending or last:
             self.blocks.append(Block((*self.guards.around(tuple(self.pending)), *last)))
         self.pending = []
@@ -97,26 +99,29 @@ class _Lowering:
         context = self.context
         match step:
             case stages.Set(parameters):
-                self.pending += [self._catch_up(context)] if self.elapsed else []
+                if self.elapsed:
+                    self.pending.append(self._catch_up(context))
                 self.context = replace(context, parameters=parameters)
             case stages.Present(values):
                 for slot, value in values.items():
                     self.presented[slot] = Presentation(slot, value, self.stage, self.elapsed)
                     self.pending += self.presented[slot].ops(context)
             case stages.Release(slots):
-                self.presented = {s: it for s, it in self.presented.items() if s not in slots}
-                self.pending += self._let_go(list(slots))
+                for slot in slots:
+                    self.presented.pop(slot, None)
+                self.pending += self._release(list(slots))
             case stages.Emit(event):
-                self.pending += self._hold() if not self.elapsed else []
+                if not self.elapsed:
+                    self.pending += self._step_constants()
                 self.pending.append(self._emit(context, self._handlers(event)))
             case stages.Run(steps, learn) if steps:
-                self._close([])
+                self._end_block([])
                 self.blocks.append(
                     self._run(replace(context, learn=context.learn and learn), steps)
                 )
                 self.elapsed += steps
             case stages.Settle() if step.steps:
-                self._close([ops.Stir()])
+                self._end_block([ops.Stir()])
                 self.blocks.append(self._settle(replace(context, learn=False), step))
                 self.pending.append(ops.CountMoving())
                 self.elapsed += step.steps
@@ -142,29 +147,29 @@ class _Lowering:
         transient = [slot for slot in self.network.stored if slot.per_sample]
         spiking = tuple(name for name, group in self.network.groups.items() if group.spikes)
         restoring = [assign(slot, self._initial(slot)) for slot in transient]
-        return [ops.Begin(True, spiking), *restoring, *self._prime()]
+        return [ops.Begin(True, spiking), *restoring, *self._fill_delay_lines()]
 
-    def _prime(self) -> list[Op]:
+    def _fill_delay_lines(self) -> list[Op]:
         return self._remember(self.context, throughout=True)
 
     def _remember(self, context: Context, throughout: bool) -> list[Op]:
         definitions = self.network.definitions
         values = definitions.values_at_start if throughout else definitions.values
-        return [
-            ops.Remember(it.owner, context.bound(values[Var(it.owner, it.name)]), it, throughout)
-            for it in self.lines
-        ]
+        entries: list[Op] = []
+        for line in self.delay_lines:
+            value = context.bound(values[Var(line.owner, line.name)])
+            entries.append(ops.Remember(line.owner, value, line, throughout))
+        return entries
 
-    def _let_go(self, slots: list[Slot]) -> list[Op]:
+    def _release(self, slots: list[Slot]) -> list[Op]:
         idle = [slot for slot in slots if not self.network.stored[slot].changes_itself]
         return [assign(slot, self._initial(slot)) for slot in dict.fromkeys(idle)]
 
-    def _wind_up(self) -> list[Op]:
-        presented = [
-            s for it in self.stage.steps if isinstance(it, stages.Present) for s in it.values
-        ]
+    def _stage_ending(self) -> list[Op]:
+        presenting = (step for step in self.stage.steps if isinstance(step, stages.Present))
+        presented = [slot for step in presenting for slot in step.values]
         context = replace(self.context, clamped=(), parameters=self.stage.parameters)
-        return [self._catch_up(context), *self._let_go(presented)]
+        return [self._catch_up(context), *self._release(presented)]
 
     def _catch_up(self, context: Context) -> Op:
         """Event-driven variables must reach the present while the same parameters still hold."""
@@ -172,16 +177,17 @@ class _Lowering:
             context, [part.lines("catch_up") for part in self.network.synapses.values()]
         )
 
-    def _hold(self) -> list[Op]:
+    def _step_constants(self) -> list[Op]:
         """Fill the (constant over dt) subexpressions, each after those that it reads."""
         # Within one step they always draw the same random numbers.
         context = replace(self.context, occasion=-1)
-        return [
-            assign(slot, context.bound(it)) for slot, it in self.network.definitions.held.items()
-        ]
+        constants = self.network.definitions.step_constants
+        return [assign(slot, context.bound(value)) for slot, value in constants.items()]
 
-    def _answer(self) -> list[Op]:
-        return [*([] if self.elapsed else self._hold()), *self._records("final")]
+    def _record_finals(self) -> None:
+        if not self.elapsed:
+            self.pending += self._step_constants()
+        self.pending += self._records("final")
 
     def _records(self, kind: str) -> list[Op]:
         by_pace: dict[tuple[int, int], list[Op]] = {}
@@ -199,9 +205,9 @@ class _Lowering:
     def _last_checks(self) -> list[Op]:
         """Weights are many and outlive a reset, so the runner looks at them, and less often."""
         groups = self.network.groups
-        return self._checks(s for s in self.limits if s.per_sample or s.owner in groups)
+        return self._checks(slot for slot in self.limits if slot.per_sample or slot.owner in groups)
 
-    def _keep_peaks(self) -> list[Op]:
+    def _peak_updates(self) -> list[Op]:
         """A reset would wipe out a runaway before anyone saw it."""
         stage = self.stage
         if not (stage.reset and stage.trials > stage.batch and stage.duration >= PEAK_STEPS):
@@ -215,16 +221,16 @@ class _Lowering:
 
     def _opening(self, context: Context) -> list[Op]:
         """What a step does before anything moves."""
-        renewals = [op for it in self.presented.values() for op in it.renewal(context)]
+        renewals = [op for shown in self.presented.values() for op in shown.renewal(context)]
         observe = [*self._records("trace"), *self._remember(context, throughout=False)]
-        return [*renewals, *self._hold(), *observe]
+        return [*renewals, *self._step_constants(), *observe]
 
-    def _stepping(self, context: Context, steps: int, body: list[Op]) -> tuple[Op, ...]:
+    def _guarded_step(self, context: Context, steps: int, body: list[Op]) -> tuple[Op, ...]:
         checks = self._checks(filter(context.may_change, self.integrated))
         regular = [When(tuple(checks), CHECK_EVERY, 1)] if steps > CHECK_EVERY else []
         return (*regular, *self.guards.around(tuple(body)))
 
-    def _check_chances(self, context: Context, steps: int, step: list[Op]) -> list[Op]:
+    def _chance_checks(self, context: Context, steps: int, step: list[Op]) -> list[Op]:
         """Before the thresholds are tested."""
         changing = {TIME, *(target for op in step for target in op.writes)}
         checks: list[Op] = []
@@ -248,8 +254,8 @@ class _Lowering:
             *advance(context, settling=False),
         ]
         spiking = spike(context, self.stage.spikes)
-        body = [*moving, *self._check_chances(context, steps, moving + spiking), *spiking]
-        return Repeat(self._stepping(context, steps, body), steps)
+        body = [*moving, *self._chance_checks(context, steps, moving + spiking), *spiking]
+        return Repeat(self._guarded_step(context, steps, body), steps)
 
     def _settle(self, context: Context, step: stages.Settle) -> Repeat:
         watches = []
@@ -257,9 +263,11 @@ class _Lowering:
             slope = context.bound(self.network.parts[slot.owner].slopes[slot])
             tolerance = Param(("settle", slot), speed)
             # A synapse's slope is stored first, so that the watch needs no loop over rows.
-            speed_now = Kept(slope, slot.owner) if slot.owner in self.network.synapses else slope
+            speed_now = Precomputed(slope, slot.owner) if slot.domain == "synapse" else slope
             watches.append(ops.Watch(slot.owner, call(">", call("abs", speed_now), tolerance)))
-        patience = max((line.steps for line in self.lines), default=0)
+        patience = max((line.steps for line in self.delay_lines), default=0)
         opening = self._opening(context)
         body = [*opening, *watches, ops.Decide(patience), *advance(context, settling=True)]
-        return Repeat(self._stepping(context, step.steps, body), step.steps, idle=tuple(opening))
+        return Repeat(
+            self._guarded_step(context, step.steps, body), step.steps, idle=tuple(opening)
+        )

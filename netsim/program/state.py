@@ -29,16 +29,21 @@ def spike_depths(instance: Instance) -> dict[str, int]:
 
 def bytes_of_state(instance: Instance) -> tuple[float, float]:
     """The memory that all samples share, and that of each sample."""
-    network, sizes = instance.network, [0.0, 0.0]
+    network, shared, each = instance.network, 0.0, 0.0
     for slot in network.stored:
-        sizes[slot.per_sample] += instance.length(slot) * network.dtype_of(slot).itemsize
+        size = instance.length(slot) * network.dtype_of(slot).itemsize
+        if slot.per_sample:
+            each += size
+        else:
+            shared += size
     for line in delay_lines(network):
-        sizes[1] += (line.steps + 1) * instance.size(line.owner) * network.dtype_of(line).itemsize
+        each += (line.steps + 1) * instance.size(line.owner) * network.dtype_of(line).itemsize
     for group, depth in spike_depths(instance).items():
-        sizes[1] += 4 * depth * (instance.size(group) + 1)
+        each += 4 * depth * (instance.size(group) + 1)
     for name in network.synapses:
-        sizes[0] += 0 if instance.wiring(name).inner is None else 4 * instance.size(name)
-    return sizes[0], sizes[1]
+        if instance.wiring(name).inner is not None:
+            shared += 4 * instance.size(name)
+    return shared, each
 
 
 def named(
@@ -47,9 +52,12 @@ def named(
     spikes: Mapping[str, np.ndarray],
 ) -> dict[str, np.ndarray]:
     return {
-        **{f"values/{slot}": it for slot, it in values.items()},
-        **{f"past/{line.owner}.{line.name}/{line.steps}": it for line, it in delay_lines.items()},
-        **{f"spikes/{group}": it for group, it in spikes.items()},
+        **{f"values/{slot}": array for slot, array in values.items()},
+        **{
+            f"past/{line.owner}.{line.name}/{line.steps}": ring
+            for line, ring in delay_lines.items()
+        },
+        **{f"spikes/{group}": ring for group, ring in spikes.items()},
     }
 
 

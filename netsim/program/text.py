@@ -46,7 +46,7 @@ def _statement(line: Line) -> str:
 
 
 def _heading(op: ops.Op) -> str:
-    settings = []
+    settings: list[str] = []
     for field in fields(op):
         value = getattr(op, field.name)
         if isinstance(value, Probe):

@@ -72,11 +72,12 @@ class Workspace:
         require_memory(shared + each * self.batch, f"a batch of {self.batch}", self.stage.place)
         self.counters = state.counters
         self.values = {
-            s: self._widened(it) if s.per_sample else it for s, it in state.values.items()
+            slot: self._widened(array) if slot.per_sample else array
+            for slot, array in state.values.items()
         }
         self.values |= state.at_start
-        self.delay_lines = {line: self._widened(it) for line, it in state.delay_lines.items()}
-        self.spikes = {group: self._widened(it) for group, it in state.spikes.items()}
+        self.delay_lines = {line: self._widened(ring) for line, ring in state.delay_lines.items()}
+        self.spikes = {group: self._widened(ring) for group, ring in state.spikes.items()}
         shapes = buffer_shapes(program, self.instance, capacity)
         self.buffers = {key: np.zeros(*layout) for key, layout in shapes.items()}
         self.settling = np.zeros((self.batch, counters.SETTLING), np.int64)
@@ -114,9 +115,9 @@ class Workspace:
         for parameter, cell in self._parameter_cells.items():
             cell[0] = value_under(parameter, values)
 
-    def live(self, held: Slot | Past) -> np.ndarray:
+    def live(self, source: Slot | Past) -> np.ndarray:
         """The rows of a slot or a delay line for the samples that this batch has."""
-        rows = self.values[held] if isinstance(held, Slot) else self.delay_lines[held]
+        rows = self.values[source] if isinstance(source, Slot) else self.delay_lines[source]
         return rows[: self.counters[counters.COUNT]]
 
     def _widened(self, single: np.ndarray) -> np.ndarray:
@@ -126,16 +127,21 @@ class Workspace:
 
     def per_sample_arrays(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Each array of the state that samples differ in, with its counterpart here."""
-        state = self.state
-        yield from ((it, self.values[slot]) for slot, it in state.values.items() if slot.per_sample)
-        yield from ((it, self.delay_lines[line]) for line, it in state.delay_lines.items())
-        yield from ((it, self.spikes[group]) for group, it in state.spikes.items())
+        for slot, array in self.state.values.items():
+            if slot.per_sample:
+                yield array, self.values[slot]
+        for line, ring in self.state.delay_lines.items():
+            yield ring, self.delay_lines[line]
+        for group, ring in self.state.spikes.items():
+            yield ring, self.spikes[group]
 
     def named_arrays(self) -> dict[str, np.ndarray]:
         """What a trial that is under way holds besides the state."""
         own = {slot: self.values[slot] for slot in self.state.values if slot.per_sample}
         rows = named(own, self.delay_lines, self.spikes) if self.batch > 1 else {}
-        return {"settling": self.settling} | {f"batch/{name}": it for name, it in rows.items()}
+        return {"settling": self.settling} | {
+            f"batch/{name}": array for name, array in rows.items()
+        }
 
     def enter(self, key: np.uint64) -> None:
         """Begin the stage. A batch needs the reset, so its rows need nothing from the state."""

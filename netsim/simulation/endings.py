@@ -21,7 +21,7 @@ def _undefined_values(result: Result, network: Network) -> list[str]:
     worked_out = [
         str(item)
         for item in network.variables()
-        if not item.slot or item.slot in network.definitions.held
+        if not item.slot or item.slot in network.definitions.step_constants
     ]
     notes = []
     for place, variables in places.items():

@@ -52,7 +52,7 @@ def optimised(network, without):
     stage = network.plans["train"].variants[0]
     sizes, tuning = layout.Layout(Instance(network, 0), stage.batch), Tuning(3, without)
     plain = simplify(lower(network, stage, first=True), sizes, tuning)
-    return schedule(plain, sizes, tuning, whole_trials=True), list(sizes.turned)
+    return schedule(plain, sizes, tuning, whole_trials=True), list(sizes.transposed)
 
 
 @pytest.mark.parametrize("name", PASSES)

@@ -64,9 +64,11 @@ class Brian2Executor(Executor):
         with _quietly(), _as_written():
             self.objects = Objects(each_op(self.program.blocks), workspace)
         named = [node for names in self.objects.names.values() for node in names]
-        self.stored = [it for it in named if isinstance(it, Slot) and it in workspace.values]
+        self.stored = [
+            node for node in named if isinstance(node, Slot) and node in workspace.values
+        ]
         self.supplied = {
-            op: [it for it in operands(*op.values) if isinstance(it, Clock | Random)]
+            op: [node for node in operands(*op.values) if isinstance(node, Clock | Random)]
             for op in self.objects.ops
         }
 
@@ -106,7 +108,8 @@ class Brian2Executor(Executor):
                 pathway.queue.advance()
             for age in range(ring.shape[1] - 1, 0, -1):
                 entries = enumerate(ring[:, (self.count[c.STEP] - age) % ring.shape[1]])
-                fired = np.concatenate([it[1 : 1 + it[0]] + row * size for row, it in entries])
+                by_sample = [entry[1 : 1 + entry[0]] + row * size for row, entry in entries]
+                fired = np.concatenate(by_sample)
                 if len(fired):
                     pathway.queue.push(fired.astype(np.int32))
                 pathway.queue.advance()

@@ -68,7 +68,9 @@ class Objects:
         }
         self.groups = {name: self._group(name) for name in self.network.groups}
         self.synapses = {name: self._synapses(name) for name in self.network.synapses}
-        self.all = self.groups | {name: it for name, it in self.synapses.items() if it is not None}
+        self.all = self.groups | {
+            name: made for name, made in self.synapses.items() if made is not None
+        }
         self.runners = {op: self._runner(op) for op in self.ops}
         # This generates and compiles the code, as the start of a `run()` would.
         for runner in (runner for runners in self.runners.values() for runner in runners):
@@ -119,7 +121,7 @@ class Objects:
                 if isinstance(node, Call):
                     function = self._function(node.function, len(node.arguments))
                     texts[node] = f"step{len(statements)}"
-                    value = spell_call(function, [texts[it] for it in node.arguments])
+                    value = spell_call(function, [texts[argument] for argument in node.arguments])
                     statements.append(f"{texts[node]} = 1.0 * {value}")
                 elif isinstance(node, Num | Param) or self.network.dtype == float:
                     texts[node] = self._name(op.owner, node)
@@ -142,15 +144,17 @@ class Objects:
     def _contested(self, op: ops.Deliver) -> dict[At, str]:
         """The neurons' variables for which the order of the synapses matters, with their names."""
         written = [line for line in op.lines if isinstance(line.target, At)]
-        read = [it for line in op.lines for it in line.value.find(At)]
+        read = [node for line in op.lines for node in line.value.find(At)]
         slots = {line.slot for line in written if line.operator not in ("+=", "-=")}
-        slots |= {line.slot for line in written} & {it.term for it in read}
+        slots |= {line.slot for line in written} & {node.term for node in read}
         slots |= {
             a.slot for a in written for b in written if a.slot is b.slot and a.target != b.target
         }
         used = [*read, *(line.target for line in written)]
         return {
-            it: self._name(op.owner, it) for it in used if isinstance(it, At) and it.term in slots
+            node: self._name(op.owner, node)
+            for node in used
+            if isinstance(node, At) and node.term in slots
         }
 
     def _declarations(self, owner: str) -> tuple[list[str], dict[str, Any]]:

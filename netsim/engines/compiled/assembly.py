@@ -41,9 +41,8 @@ class Assembler:
     def __init__(self, program: Program, workspace: Workspace, layout: Layout, team: Team) -> None:
         self.program, self.workspace, self.layout, self.team = program, workspace, layout, team
         self.real = workspace.network.dtype
-        self.needed = needed_slots((*program.prepare, *program.blocks)) | set(
-            workspace.network.stored
-        )
+        self.needed = needed_slots((*program.prepare, *program.blocks))
+        self.needed.update(workspace.network.stored)
         self.partial: Mapping[Slot, np.ndarray] = {}
         self._after_rows: list[Node] | None = None
         """While rows are divided: the kernels that then put their results together."""
@@ -111,15 +110,17 @@ class Assembler:
             for slot, size in sizes.items()
         }
         after = [
-            transfers.gather(self._array(slot), sizes[slot], it, it.shape[1], op.threads)
-            for slot, it in partial.items()
+            transfers.gather(self._array(slot), sizes[slot], rows, rows.shape[1], op.threads)
+            for slot, rows in partial.items()
         ]
         self.partial, self._after_rows = partial, after
         body = self.all(op.body)
         self.partial, self._after_rows = {}, None
         if op.tiles > 1:
             body = [control.row_tiles(self.joined(body), op.tiles)]
-        body[:0] = [transfers.clear(it, sizes[slot], it.shape[1]) for slot, it in partial.items()]
+        body[:0] = [
+            transfers.clear(rows, sizes[slot], rows.shape[1]) for slot, rows in partial.items()
+        ]
         if op.threads > 1:
             body = [self.team.forked(self.joined(body), by_samples=False)]
         return body + after
@@ -183,7 +184,7 @@ class Assembler:
         first, second = map(self.layout.wiring, self.layout.folded[store.owner])
         modules = self.layout.modules(store.owner)
         sender, middle = first.sizes[opposite(chain.first_side)], first.sizes[chain.first_side]
-        sizes = (it // modules for it in (sender, middle, second.sizes[chain.second_side]))
+        sizes = (size // modules for size in (sender, middle, second.sizes[chain.second_side]))
         start = (self._gemm(), self.real.type(0), self.real.type(1), self._array(store.target))
         firsts = (self._array(chain.first), first.outer != chain.first_side)
         seconds = (self._array(chain.second), second.outer != chain.second_side)
@@ -215,16 +216,15 @@ class Assembler:
 
     @nodes.register
     def _deliver(self, op: ops.Deliver) -> list[Node]:
-        return [
-            SpikeWriter(self.workspace, self.layout).deliver(
-                op, divided=self._after_rows is not None
-            )
-        ]
+        divided = self._after_rows is not None
+        return [SpikeWriter(self.workspace, self.layout).deliver(op, divided)]
 
     @nodes.register
     def _begin(self, op: ops.Begin) -> list[Node]:
         rings = [self.workspace.spikes[group] for group in op.emptied]
-        emptied = (transfers.fill(it, it.shape[0] * it.shape[1], it.shape[2], 0) for it in rings)
+        emptied = (
+            transfers.fill(ring, ring.shape[0] * ring.shape[1], ring.shape[2], 0) for ring in rings
+        )
         return [control.begin(op.reset), *emptied]
 
     @nodes.register

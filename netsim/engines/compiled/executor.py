@@ -36,14 +36,14 @@ class CompiledExecutor(Executor):
 
     @staticmethod
     def share_of_batch_cost(term: Expr) -> float:
-        return 1 if any(is_per_sample(it.own) for it in bold_products(term)) else MATRIX_COST
+        return 1 if any(is_per_sample(part.own) for part in bold_products(term)) else MATRIX_COST
 
     def __init__(self, program: Program, workspace: Workspace, tuning: Tuning) -> None:
         super().__init__(program, workspace, tuning)
         self.layout = Layout(workspace.instance, workspace.batch)
         self.simplified = simplify(program, self.layout, tuning)
         written = {target for block in program.blocks for target in block.writes}
-        self._turned_and_written = [slot for slot in self.layout.turned if slot in written]
+        self._transposed_and_written = [slot for slot in self.layout.transposed if slot in written]
         self.team = Team(tuning.threads)
         self.context = np.zeros(context.SIZE, np.int64)
         self._assemblers: dict[bool, Assembler] = {}
@@ -54,9 +54,9 @@ class CompiledExecutor(Executor):
             self._entries[what] = self._assemble(what)
 
     def prepare(self) -> None:
-        for slot in self.layout.turned:
-            own, turned = self.layout.as_matrices(self.workspace, slot)
-            turned[:] = own
+        for slot in self.layout.transposed:
+            own, transposed = self.layout.as_matrices(self.workspace, slot)
+            transposed[:] = own
         self._run("prepare", 1)
 
     @functools.cached_property
@@ -70,8 +70,8 @@ class CompiledExecutor(Executor):
 
     def is_prepared_from(self, slot: Slot) -> bool:
         self.compile("prepare")
-        reads = (op.reads for op in self._assemblers[False].program.prepare)
-        return slot in self.layout.turned or any(slot in it for it in reads)
+        preparation = self._assemblers[False].program.prepare
+        return slot in self.layout.transposed or any(slot in op.reads for op in preparation)
 
     def run_block(self, number: int, steps: int = 1) -> None:
         self._run(number, steps)
@@ -91,9 +91,8 @@ class CompiledExecutor(Executor):
         assembler, times = self._assemblers[whole], np.ones(2, np.int64)
         program = assembler.program
         if whole:
-            body = assembler.repeated(
-                [it for b in program.trial for it in assembler.block(b)], times
-            )
+            trial = [node for block in program.trial for node in assembler.block(block)]
+            body = assembler.repeated(trial, times)
         elif isinstance(what, int):
             body = assembler.joined(assembler.block(program.blocks[what], times))
         else:
@@ -108,13 +107,13 @@ class CompiledExecutor(Executor):
         own[:] = 0
         own[: counters.SIZE] = shared
         own[context.STOP], own[context.HIGH] = shared[counters.COUNT], context.WHOLE
-        uses_blas = any(it.uses_blas for it in self._assemblers.values())
+        uses_blas = any(assembler.uses_blas for assembler in self._assemblers.values())
         # The team divides the products itself; BLAS's own threads would fight it for the cores.
         alone = _blas().limit(limits=1) if uses_blas else contextlib.nullcontext()
         with alone, self.team.on_hand():
             call(entry, own)
         shared[:] = own[: counters.SIZE]
-        for slot in self._turned_and_written:
+        for slot in self._transposed_and_written:
             np.copyto(*self.layout.as_matrices(self.workspace, slot))
 
 

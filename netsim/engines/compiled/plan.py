@@ -40,10 +40,8 @@ def describe_plan(instance: Instance, tuning: Tuning) -> str:
     lines = ["Plan of the compiled engine"]
     lines += [f"  {name} is stored {_storage(layout, name)}." for name in network.synapses]
     for name, plan in network.plans.items():
-        lines += [
-            f"  Stage {name}",
-            *(f"    {it}" for it in _stage(instance, plan.variants[0], tuning)),
-        ]
+        lines.append(f"  Stage {name}")
+        lines += [f"    {line}" for line in _stage(instance, plan.variants[0], tuning)]
     return "\n".join(lines)
 
 
@@ -78,9 +76,8 @@ def _stage(instance: Instance, stage: Stage, tuning: Tuning) -> Iterator[str]:
             title = " and ".join(layout.written_names(owner))
             found[title][f"{setting.when}: {_action(op, layout)}{_manner(setting)}"] = None
             if isinstance(op, Loop):
-                found[title] |= {
-                    f"  slow, because {it}": None for it in _drags(op, layout, setting)
-                }
+                for cause in _slow_causes(op, layout, setting):
+                    found[title][f"  slow, because {cause}"] = None
     for title, actions in found.items():
         yield from (title, *(f"  {action}" for action in actions))
     if not found:
@@ -126,9 +123,8 @@ def _action(op: Op, layout: Layout) -> str:
         return "the batch's mean change, as a matrix product"
     assert isinstance(op, Loop)
     skipping = " that skips silent neurons," if op.gate else ""
-    return (
-        f"one pass{skipping} for {' and '.join(dict.fromkeys(_job(it, layout) for it in op.body))}"
-    )
+    jobs = dict.fromkeys(_job(inner, layout) for inner in op.body)
+    return f"one pass{skipping} for {' and '.join(jobs)}"
 
 
 def _job(op: Op, layout: Layout) -> str:
@@ -145,19 +141,19 @@ def _manner(setting: _Setting) -> str:
     return cached + (f", on {setting.threads} threads" if setting.threads > 1 else "")
 
 
-def _drags(loop: Loop, layout: Layout, setting: _Setting) -> Iterator[str]:
+def _slow_causes(loop: Loop, layout: Layout, setting: _Setting) -> Iterator[str]:
     wiring = layout.wiring(loop.owner)
     if setting.when == "once" or wiring.has_one_per_row:
         return
     for op in loop.body:
         assert isinstance(op, ops.Store)
         reach = reaches(op.value)
-        calls = (it for it in op.value.find(Call) if reach.get(it) == "own")
-        if slow := sorted(it.function for it in calls if is_library_call(it)):
+        calls = (node for node in op.value.find(Call) if reach.get(node) == "own")
+        if slow := sorted(node.function for node in calls if is_library_call(node)):
             yield f"{slow[0]} is worked out for one synapse at a time"
         if loop.batched and isinstance(op, ops.Assign):
             yield "a transient synaptic variable has a copy for each sample"
-        elif loop.batched and any(is_per_sample(it.own) for it in bold_products(op.value)):
+        elif loop.batched and any(is_per_sample(part.own) for part in bold_products(op.value)):
             yield "the term does not split into weight x source part x target part"
         elif loop.batched and wiring.inner is not None:
             yield "scattered synapses cannot use a matrix product"

@@ -26,9 +26,11 @@ def kernel_sources(program: Program, instance: Instance) -> list[str]:
     return list(dict.fromkeys(_sources(nodes)))
 
 
-def _sources(held: object) -> Iterator[str]:
-    if isinstance(held, Node):
-        yield from [held.kernel] if isinstance(held.kernel, str) else _sources(held.held)
-    elif isinstance(held, list):
-        for item in held:
+def _sources(referent: object) -> Iterator[str]:
+    if isinstance(referent, Node) and isinstance(referent.kernel, str):
+        yield referent.kernel
+    elif isinstance(referent, Node):
+        yield from _sources(referent.referents)
+    elif isinstance(referent, list):
+        for item in referent:
             yield from _sources(item)

@@ -1,8 +1,8 @@
-"""Rewrites expressions into forms with fast kernels: `split`, `fold`, `hoist`, `invert`."""
+"""Rewrites sums and means over synapses into forms with fast kernels: `split`, `pad`, `fold`."""
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from netsim.language.equations.tree import (
     ONE,
@@ -11,23 +11,19 @@ from netsim.language.equations.tree import (
     Expr,
     Num,
     Param,
-    Random,
     add_all,
-    bottom_up,
     call,
     is_call,
     operands,
     rewrite,
-    walk,
 )
-from netsim.model.storage import is_extreme, storage_for
+from netsim.model.storage import storage_for
 from netsim.model.terms import (
     SIDES,
     At,
     Average,
     Clock,
-    Kept,
-    Past,
+    Precomputed,
     Side,
     Slot,
     Total,
@@ -40,7 +36,6 @@ from netsim.program import ops
 from netsim.program.ops import Block, Op, Program, Repeat
 from netsim.program.passes.doubts import Share, checked_for_absence, checked_for_rounding
 from netsim.program.passes.factors import (
-    LARGEST_SCALAR,
     Product,
     bold_products,
     centred,
@@ -53,20 +48,19 @@ from netsim.program.passes.factors import (
 from netsim.program.passes.folds import fold, is_steady
 from netsim.program.passes.layout import Layout
 from netsim.program.passes.padded_weights import pad, padding_pays
-
-_CHEAP = {"+", "-", "*", "neg", "single", "double"}
+from netsim.program.passes.steady_values import Stretch
 
 
 def reshape(program: Program, layout: Layout, without: Collection[str]) -> Program:
     in_trial = frozenset(target for block in program.trial for target in block.writes)
+    in_stage = Stretch(layout, without, in_trial, program.stage.trials)
 
     def for_block(block: Block) -> Block:
-        steps = block.steps if isinstance(block, Repeat) else 1
-        in_stage = _Reshaper(layout, without, in_trial, program.stage.trials, None)
-        if steps == 1:
-            return in_stage.block(block)
-        uses = steps * program.stage.batch
-        return _Reshaper(layout, without, frozenset(block.writes), uses, in_stage).block(block)
+        stretch = in_stage
+        if isinstance(block, Repeat) and block.steps != 1:
+            uses = block.steps * program.stage.batch
+            stretch = Stretch(layout, without, frozenset(block.writes), uses, in_stage)
+        return _Reshaper(layout, without, stretch).block(block)
 
     return program.with_blocks(for_block)
 
@@ -75,14 +69,9 @@ def reshape(program: Program, layout: Layout, without: Collection[str]) -> Progr
 class _Reshaper:
     layout: Layout
     without: Collection[str]
-    changing: frozenset[Expr]
-    uses: int
-    """How often a value is read while it stays the same."""
-    around: "_Reshaper | None"
-    """Inside a `Repeat`, the reshaper for the trial around it."""
+    stretch: Stretch
     target: Slot | None = None
     """What the present op assigns."""
-    known_to_change: dict[Expr, bool] = field(default_factory=dict)
 
     def block(self, block: Block) -> Block:
         return block.mapped(self._op)
@@ -104,10 +93,11 @@ class _Reshaper:
                 case Call("where", (Param(value=switch), yes, no)) if "hoist" not in self.without:
                     if yes.has(Total) or no.has(Total):
                         return yes if switch else no
-            if isinstance(node, Total):
-                return self._total(node)
-            is_wide = isinstance(node, Average) and node.owner in self.layout.sides
-            return self._average(node) if is_wide and isinstance(node, Average) else node
+                case Total():
+                    return self._total(node)
+                case Average(owner=averaged) if averaged in self.layout.sides:
+                    return self._average(node)
+            return node
 
         return rewrite(value, change, lambda node: node.has(Total, Average))
 
@@ -118,52 +108,13 @@ class _Reshaper:
         return self._tuned(value, owner)
 
     def _tuned(self, value: Expr, owner: str) -> Expr:
-        # A value that is assigned outright may later meet a comparison, where its last bit matters.
-        is_integrated = (
-            self.target and self.target in self.layout.network.parts[self.target.owner].slopes
-        )
-        if self.around and is_integrated and "invert" not in self.without:
-            value = _without_division(value)
-        return value if "hoist" in self.without or self.uses == 1 else self._hoisted(value, owner)
+        return self.stretch.tuned(value, owner, self.target)
 
-    def _hoisted(self, value: Expr, owner: str) -> Expr:
-        """Keep the largest parts that do not change, where reading them back is less work."""
-
-        def pays(node: Expr) -> bool:
-            if not isinstance(node, Call) or self._changes(node):
-                return False
-            arrays = [one for one in operands(node) if not isinstance(one, Num | Param | Clock)]
-            is_dear = any(
-                one.function not in _CHEAP for one in node.arithmetic if isinstance(one, Call)
-            )
-            if owner not in self.layout.sides:
-                return len(arrays) > 1 or (is_dear and bool(arrays))
-            own = [one for one in arrays if not isinstance(one, At)]
-            return reaches(node)[node] == "own" and (len(own) > 1 or node.function not in _CHEAP)
-
-        outermost = walk([value], lambda node: is_call(node) and not pays(node))
-        kept = {
-            node: Kept(self.around._tuned(node, owner) if self.around else node, owner)
-            for node in filter(pays, outermost)
-        }
-        if not kept:
-            return value
-        return rewrite(value, lambda n: kept.get(n, n), lambda n: is_call(n) and n not in kept)
-
-    def _changes(self, value: Expr) -> bool:
-        def rule(node: Expr, below: list[bool]) -> bool:
-            return any(below) or node in self.changing or node.has(Random, Past)
-
-        known = self.known_to_change
-        return known[value] if value in known else bottom_up(value, rule, known)
-
-    def _kept(self, value: Expr, group: str) -> Expr:
+    def _in_array(self, value: Expr, group: str) -> Expr:
         """A group's expression in an array of its own."""
-        return (
-            value
-            if not is_call(value) and not isinstance(value, Num | Param | Clock)
-            else Kept(self._tuned(value, group), group)
-        )
+        if is_call(value) or isinstance(value, Num | Param | Clock):
+            return Precomputed(self._tuned(value, group), group)
+        return value
 
     def _lifted(self, value: Expr, owner: str) -> Expr:
         """Work out what depends on one neuron once for that neuron, not at each of its synapses."""
@@ -171,15 +122,11 @@ class _Reshaper:
 
         def lift(node: Expr) -> Expr:
             side = reach.get(node)
-            if side not in SIDES or not is_call(node):
+            if not is_call(node) or (side != "pre" and side != "post"):
                 return node
-            # The kernel works out a row's part once a row anyway.
-            group = self.layout.sides[owner][side]  # type: ignore[index]
-            return (
-                node
-                if side == outer and len(operands(node)) < 4
-                else At(self._kept(off_side(node), group), side)
-            )
+            if side == outer and len(operands(node)) < 4:
+                return node  # The kernel works out a row's part once a row anyway.
+            return At(self._in_array(off_side(node), self.layout.sides[owner][side]), side)
 
         return rewrite(value, lift, lambda node: is_call(node) and reach[node] == "own")
 
@@ -188,10 +135,10 @@ class _Reshaper:
         if storage_for(value) == "slow":
             value = call("single", value)
         if is_scalar(value):
-            return Kept(value, owner)
+            return Precomputed(value, owner)
         if owner in self.layout.sides:
-            return value if isinstance(value, Slot | Kept) else Kept(value, owner)
-        return self._kept(value, owner)
+            return value if isinstance(value, Slot | Precomputed) else Precomputed(value, owner)
+        return self._in_array(value, owner)
 
     def _per_synapse(self, value: Expr, owner: str) -> Expr:
         if "split" in self.without:
@@ -201,7 +148,8 @@ class _Reshaper:
         if 1 < len(parts) <= 3 and parts[0].own is self.target:
             # Keep the weight itself apart from its small change.
             first, *rest = (
-                (it.scalar * it.side(outer)) * (it.side(opposite(outer)) * it.own) for it in parts
+                (part.scalar * part.side(outer)) * (part.side(opposite(outer)) * part.own)
+                for part in parts
             )
             value = first + add_all(rest)
         return self._tuned(self._lifted(value, owner), owner)
@@ -265,7 +213,7 @@ class _Reshaper:
         return part
 
     def _pads(self, name: str, weights: Expr) -> bool:
-        uses = self.uses if is_steady(weights, self.changing) else self.layout.batch
+        uses = self.stretch.uses if is_steady(weights, self.stretch.changing) else self.layout.batch
         may_pad = "pad" not in self.without and not is_per_sample(weights)
         return may_pad and padding_pays(self.layout, name, uses)
 
@@ -280,8 +228,8 @@ class _Reshaper:
         if weights is not ONE and not is_per_sample(weights):
             is_matrix = self.layout.wiring(name).inner is None
             is_batched = is_matrix and self.layout.batch > 1 and is_per_sample(signal)
-            is_held = self.around is not None and is_steady(weights, self.changing)
-            if is_batched or (is_held and storage_for(weights) == "slow"):
+            is_fixed = self.stretch.around is not None and is_steady(weights, self.stretch.changing)
+            if is_batched or (is_fixed and storage_for(weights) == "slow"):
                 weights = self._operand(weights, name)
         sender = self.layout.sides[name][opposite(side)]
 
@@ -291,7 +239,9 @@ class _Reshaper:
             return Total(weights * At(self._operand(value, sender), opposite(side)), name, side)
 
         if may_fold and "fold" not in self.without:
-            folded = fold(self.layout, name, side, weights, signal, self.changing, self.uses)
+            folded = fold(
+                self.layout, name, side, weights, signal, self.stretch.changing, self.stretch.uses
+            )
             if folded:
                 return weigh(folded[0]) + folded[1]
         return weigh(signal)
@@ -299,7 +249,7 @@ class _Reshaper:
     def _average(self, average: Average) -> Expr:
         name = average.owner
         parts = products(average.term, added_to=self.target)
-        if "split" in self.without or any(is_per_sample(it.own) for it in parts):
+        if "split" in self.without or any(is_per_sample(part.own) for part in parts):
             return Average(self._per_synapse(average.term, name), name)
         found = ZERO
         for part in parts:
@@ -318,20 +268,3 @@ class _Reshaper:
                     )
             found += (Average(mean, name) if len(varying) == 2 else mean) * part.own * scale
         return found
-
-
-def _without_division(value: Expr) -> Expr:
-    """Multiply by reciprocals, but not under `int` or a comparison, where a last bit matters."""
-
-    def invert(node: Expr) -> Expr:
-        match node:
-            case Call("/", (top, Num() | Param() as bottom)) if bottom.value and not is_extreme(
-                bottom, LARGEST_SCALAR
-            ):
-                return top * call("/", 1, bottom)
-        return node
-
-    def is_smooth(node: Expr) -> bool:
-        return isinstance(node, Call) and node.function in (*_CHEAP, "/", "where", "exp", "tanh")
-
-    return rewrite(value, invert, is_smooth)

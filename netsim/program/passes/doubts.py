@@ -3,12 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
 from netsim.language.equations.tree import ZERO, Expr, add_all, call
-from netsim.model.terms import At, Kept, RareTotal, Total
+from netsim.model.terms import At, Precomputed, RareTotal, Total
 
 # A sum may be this many times smaller than the parts that it is the difference of.
 MAX_CANCELLATION = 256
@@ -36,16 +36,16 @@ def checked_for_rounding(shares: Sequence[Share], total: Total, group: str, real
     largest = float(np.finfo(real).max) ** 0.4
     for share in shares:
         tests += [call("<", _size(factor), largest) for factor in (share.product, share.gain)]
-    return _mended(found, reduce(lambda a, b: call("and", a, b), tests), total, group)
+    return _with_fallback(found, reduce(partial(call, "and"), tests), total, group)
 
 
 def checked_for_absence(found: Expr, total: Total, group: str) -> Expr:
     """An absent synapse that is stored as a weight of 0 would make NaN of an infinite signal."""
-    return _mended(found, call("<", _size(found), math.inf), total, group)
+    return _with_fallback(found, call("<", _size(found), math.inf), total, group)
 
 
-def _mended(found: Expr, is_sound: Expr, total: Total, group: str) -> Expr:
-    doubt = Kept(call("not", is_sound), group)
+def _with_fallback(found: Expr, is_sound: Expr, total: Total, group: str) -> Expr:
+    doubt = Precomputed(call("not", is_sound), group)
     term = call("where", At(doubt, total.side), total.term, 0)
     return call("where", doubt, RareTotal(term, total.synapses, total.side), found)
 

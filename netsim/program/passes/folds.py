@@ -18,8 +18,8 @@ from netsim.language.equations.tree import (
 from netsim.model.storage import storage_for
 from netsim.model.terms import (
     At,
-    Kept,
     Past,
+    Precomputed,
     Side,
     Slot,
     Total,
@@ -62,7 +62,7 @@ def is_steady(expr: Expr, changing: Set[Expr]) -> bool:
 def weights_and_signal(term: Expr, side: Side) -> tuple[Expr, Expr] | None:
     """The two factors of a sum into `side` that is a plain matrix product."""
     match term:
-        case Call("*", (Slot() | Kept() as weights, At(signal, sender))) if sender != side:
+        case Call("*", (Slot() | Precomputed() as weights, At(signal, sender))) if sender != side:
             return None if is_per_sample(weights) or is_scalar(weights) else (weights, signal)
     return None
 
@@ -77,20 +77,22 @@ def fold(
     uses: int,
 ) -> tuple[Expr, Expr] | None:
     """The steady rest of the signal, and the folded sum for the part that changes."""
-    moving = [it for it in operands(signal) if not is_steady(it, changing)]
-    if len(moving) != 1 or type(inner := moving[0]) is not Total:
-        return None
-    assert isinstance(inner, Total)
-    form, factors = linear_form(signal, moving), weights_and_signal(inner.term, inner.side)
+    moving = [node for node in operands(signal) if not is_steady(node, changing)]
+    inner = moving[0] if len(moving) == 1 else None
     if (
-        form is None
-        or factors is None
-        or not isinstance(weights, Slot | Kept)
+        type(inner) is not Total
+        or not isinstance(weights, Slot | Precomputed)
         or is_scalar(weights)
     ):
         return None
+    form, factors = linear_form(signal, moving), weights_and_signal(inner.term, inner.side)
+    if form is None or factors is None:
+        return None
     (first, sent), gain = factors, form[inner]
-    if any(is_per_sample(it) or not is_steady(it, changing) for it in (first, gain, weights)):
+    if any(
+        is_per_sample(factor) or not is_steady(factor, changing)
+        for factor in (first, gain, weights)
+    ):
         return None
     if {storage_for(first), storage_for(weights)} != {"real"}:
         return None
@@ -108,7 +110,7 @@ def fold(
         return None
     if not isinstance(gain, Num | Param):
         scaled = call("single", first * on_side(gain, inner.side))
-        first, gain = Kept(scaled, inner.synapses), ONE
+        first, gain = Precomputed(scaled, inner.synapses), ONE
     folded = layout.add_folded(inner.synapses, name, sender, receiver, modules)
-    matrix = Kept(Chain(first, weights, inner.side, side), folded)
+    matrix = Precomputed(Chain(first, weights, inner.side, side), folded)
     return form.get(ONE, ZERO), Total(matrix * At(sent, "pre"), folded, "post") * gain

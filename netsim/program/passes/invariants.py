@@ -8,7 +8,9 @@ from netsim.program.passes.scratch import is_scratch
 
 
 def hoist(program: Program) -> Program:
-    trial = [_out_of_steps(it) if isinstance(it, Repeat) else it for it in program.trial]
+    trial = [
+        _out_of_steps(block) if isinstance(block, Repeat) else block for block in program.trial
+    ]
     moved: dict[Op, None] = {}
     changing = _changing(tuple(trial))
     for number, block in enumerate(trial):

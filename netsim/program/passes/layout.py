@@ -20,8 +20,8 @@ class Layout:
         self.folded: dict[str, tuple[str, str]] = {}
         """Each added set, with the two that it stands for, in the signal's order."""
         self.padded: dict[str, str] = {}
-        self.turned: dict[Slot, np.ndarray] = {}
-        """The transposed working copies of the sets that the optimiser turned."""
+        self.transposed: dict[Slot, np.ndarray] = {}
+        """The transposed working copies of the sets that the optimiser transposed."""
         self._wirings: dict[str, Wiring] = {}
         self._finite: dict[Slot, bool] = {}
 
@@ -70,35 +70,32 @@ class Layout:
         regular = in_modules(wiring.sizes, wiring.outer, count).blocks
         return count if np.array_equal(wiring.blocks, regular) else 0
 
-    def turn(self, name: str) -> None:
+    def transpose(self, name: str) -> None:
         self._wirings[name] = in_modules(self.wiring(name).sizes, "pre")
-        for slot in (
-            it for it in self.network.stored if (it.owner, it.domain) == (name, "synapse")
-        ):
-            for copied in (slot, start_slot(slot)) if slot.per_sample else (slot,):
-                self.turned[copied] = aligned_zeros(
-                    (1, self.size(name)), self.network.dtype_of(slot)
-                )
+        for slot in self.network.stored:
+            if slot.owner == name and slot.domain == "synapse":
+                shape, dtype = (1, self.size(name)), self.network.dtype_of(slot)
+                for copied in (slot, start_slot(slot)) if slot.per_sample else (slot,):
+                    self.transposed[copied] = aligned_zeros(shape, dtype)
 
     def array(self, workspace: Workspace, slot: Slot) -> np.ndarray:
-        turned = self.turned.get(slot)
-        return workspace.array(slot, self.length(slot)) if turned is None else turned
+        transposed = self.transposed.get(slot)
+        return workspace.array(slot, self.length(slot)) if transposed is None else transposed
 
     def as_matrices(self, workspace: Workspace, slot: Slot) -> tuple[np.ndarray, np.ndarray]:
-        """A turned slot's array in the workspace and its working copy, both as (target, source)."""
+        """A slot's array in the workspace and its transposed copy, both as (target, source)."""
         own = self.instance.wiring(slot.owner).as_matrix(
             workspace.array(slot, self.size(slot.owner))
         )
-        return own, self.wiring(slot.owner).as_matrix(self.turned[slot])
+        return own, self.wiring(slot.owner).as_matrix(self.transposed[slot])
 
     def add_folded(self, first: str, second: str, sender: str, receiver: str, modules: int) -> str:
         name = f"{sender} through {first} and {second} to {receiver}"
         sides: dict[Side, str] = {"pre": sender, "post": receiver}
         self.sides[name], self.folded[name] = sides, (first, second)
+        sizes = {side: self.size(group) for side, group in sides.items()}
         # A row for each sender, so that silent ones can be skipped.
-        self._wirings[name] = in_modules(
-            {s: self.size(g) for s, g in sides.items()}, "pre", modules
-        )
+        self._wirings[name] = in_modules(sizes, "pre", modules)
         return name
 
     def add_padded(self, sparse: str) -> str:
@@ -109,4 +106,5 @@ class Layout:
 
     def written_names(self, name: str) -> list[str]:
         """The user's synapse sets that a set stands for."""
-        return list(dict.fromkeys(self.padded.get(it, it) for it in self.folded.get(name, [name])))
+        links = self.folded.get(name, [name])
+        return list(dict.fromkeys(self.padded.get(link, link) for link in links))

@@ -1,7 +1,7 @@
 """Copies held sparse weights into a full matrix where that is faster, zeros and all."""
 
 from netsim.language.equations.tree import Expr, node_class
-from netsim.model.terms import Kept, Wrapper
+from netsim.model.terms import Precomputed, Wrapper
 from netsim.program.passes.layout import Layout
 
 # How many dense multiplications take the time of one scattered one, for one sample and a batch.
@@ -33,4 +33,4 @@ def padding_pays(layout: Layout, name: str, uses: int) -> bool:
 def pad(layout: Layout, name: str, weights: Expr) -> tuple[str, Expr]:
     """The synapse set and the weights to sum over instead."""
     padded = layout.add_padded(name)
-    return padded, Kept(Padded(Kept(weights, name)), padded)
+    return padded, Precomputed(Padded(Precomputed(weights, name)), padded)

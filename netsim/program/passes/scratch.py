@@ -10,8 +10,8 @@ from netsim.model.storage import storage_for
 from netsim.model.terms import (
     Average,
     Domain,
-    Kept,
     Past,
+    Precomputed,
     RareTotal,
     Reduction,
     Slot,
@@ -25,7 +25,7 @@ from netsim.program.ops import Block, Op, Program, Repeat, Store, Together, When
 # These ops hand on whole arrays, so their value has to be in one.
 _COPYING = (ops.Record, ops.Remember)
 _PINNED = (Total, Reduction, Past)
-_STORED = (*_PINNED, Average, Kept)
+_STORED = (*_PINNED, Average, Precomputed)
 
 
 def flatten(program: Program, sides: Sides) -> Program:
@@ -66,7 +66,7 @@ class _Flattener:
                 self.out.append(replace(op, body=body))
         else:
             if isinstance(op, _COPYING):
-                op = op.changed(Kept)
+                op = op.changed(Precomputed)
             self._emit(op.changed(lambda value, _: self._flat(value)))
 
     def _pinned(self, value: Expr) -> Expr:
@@ -85,7 +85,11 @@ class _Flattener:
 
     def _stored(self, node: Expr) -> Expr:
         """The slot for a node whose children are flat already."""
-        if isinstance(node, Kept) and isinstance(node.term, Slot) and not is_scalar(node.term):
+        if (
+            isinstance(node, Precomputed)
+            and isinstance(node.term, Slot)
+            and not is_scalar(node.term)
+        ):
             return node.term
         if not isinstance(node, _STORED):
             return node
@@ -115,7 +119,7 @@ class _Flattener:
                 return ops.Reduce(owner, term, slot(owner), function)
             case Average(term, owner):
                 return ops.Mean(owner, term, slot(owner))
-            case Kept(term, owner):
+            case Precomputed(term, owner):
                 return ops.Assign(owner, term, slot(owner))
         assert isinstance(node, Past)
         return ops.Recall(node.owner, node, slot(node.owner))

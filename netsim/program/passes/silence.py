@@ -15,7 +15,7 @@ from netsim.language.equations.tree import (
     substitute,
     walk,
 )
-from netsim.model.terms import Kept, Slot, Total
+from netsim.model.terms import Precomputed, Slot, Total
 from netsim.program import ops
 from netsim.program.ops import Program, Repeat, Store, each_op
 from netsim.program.passes.factors import off_side, products, reaches
@@ -23,15 +23,15 @@ from netsim.program.passes.layout import Layout
 from netsim.program.passes.scratch import is_scratch
 
 _SILENCING = {"maximum", "minimum", "where", "int", "floor", "sign", *COMPARISONS}
-# Fewer synapses gain too little; more would cost too much memory for their turned copy.
-MIN_SKIPPED, MAX_TURNED = 16_384, 4_000_000
-MIN_TURNED_STEPS = 200
+# Fewer synapses gain too little; more would cost too much memory for their transposed copy.
+MIN_SKIPPED, MAX_TRANSPOSED = 16_384, 4_000_000
+MIN_TRANSPOSED_STEPS = 200
 
 
 def may_be_silent(expr: Expr) -> bool:
     """Whether a signal goes through something that can make it exactly zero."""
-    inner = expr.term if isinstance(expr, Kept) else expr
-    return any(isinstance(it, Call) and it.function in _SILENCING for it in inner.arithmetic)
+    inner = expr.term if isinstance(expr, Precomputed) else expr
+    return any(isinstance(node, Call) and node.function in _SILENCING for node in inner.arithmetic)
 
 
 def may_be_infinite(expr: Expr, layout: Layout, definitions: Mapping[Slot, Expr]) -> bool:
@@ -57,10 +57,10 @@ def _is_infinite_number(node: Expr) -> bool:
     return isinstance(node, Num | Param) and not math.isfinite(node.value)
 
 
-def turn(program: Program, layout: Layout) -> None:
+def transpose_for_skipping(program: Program, layout: Layout) -> None:
     """Give a row to each source where sources fall silent, since only rows can be skipped."""
     stage, all_ops = program.stage, list(each_op(program.blocks))
-    if stage.batch > 1 or stage.trials * stage.duration < MIN_TURNED_STEPS:
+    if stage.batch > 1 or stage.trials * stage.duration < MIN_TRANSPOSED_STEPS:
         return
     # These depend on the order of the synapses.
     ordered = {
@@ -76,11 +76,13 @@ def turn(program: Program, layout: Layout) -> None:
         if not isinstance(total, Total):
             continue
         name, wiring = total.synapses, layout.wiring(total.synapses)
-        fits = wiring.is_full and MIN_SKIPPED <= wiring.count <= MAX_TURNED and name not in ordered
+        fits = (
+            wiring.is_full and MIN_SKIPPED <= wiring.count <= MAX_TRANSPOSED and name not in ordered
+        )
         if not (fits and total.side == wiring.outer == "post"):
             continue
         if all(may_be_silent(off_side(part.pre)) for part in products(total.term)):
-            layout.turn(name)
+            layout.transpose(name)
 
 
 def row_gate(op: Store, layout: Layout, definitions: Mapping[Slot, Expr]) -> Expr | None:

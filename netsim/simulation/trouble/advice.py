@@ -12,7 +12,7 @@ from netsim.model.dependencies import Flow
 from netsim.model.network import Network
 from netsim.model.stages import Present
 from netsim.model.statements import new_value
-from netsim.model.terms import At, Average, Kept, Past, Slot, Total, Var
+from netsim.model.terms import At, Average, Past, Precomputed, Slot, Total, Var
 from netsim.program.workspace import Workspace
 from netsim.simulation.trouble.influence import behind
 from netsim.simulation.trouble.modes import Mode
@@ -72,8 +72,8 @@ def _expressions(network: Network) -> Iterator[tuple[Expr, Slot | None, Culprit]
                         yield total, None, culprit._replace(place=line.equation.place)
         elif item.slot is None:
             yield definitions.values[var], None, culprit
-        elif item.slot in definitions.held:
-            yield definitions.held[item.slot], None, culprit
+        elif item.slot in definitions.step_constants:
+            yield definitions.step_constants[item.slot], None, culprit
     for part in network.parts.values():
         for slot, slope in part.slopes.items():
             yield slope, slot, Culprit(f"'{slot}'", network.stored[slot].equation.place)
@@ -95,7 +95,7 @@ def _outline(network: Network, expr: Expr) -> Expr:
 
     def plain(node: Expr) -> Expr:
         match node:
-            case At(term) | Kept(term) | Average(term):
+            case At(term) | Precomputed(term) | Average(term):
                 return term
             case Random():
                 return Name("draw")

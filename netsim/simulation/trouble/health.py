@@ -33,7 +33,9 @@ class Health:
         self.limits = limits(network)
         self.first_sizes = {slot: size_of(state.values[slot]) for slot in self.limits}
         # An input may be infinite.
-        given = network.stored.keys() - self.limits.keys() - network.definitions.held.keys()
+        given = (
+            network.stored.keys() - self.limits.keys() - network.definitions.step_constants.keys()
+        )
         self._all_limits: dict[Slot | Past, float] = {
             slot: math.inf for slot in network.stored if slot in given
         }

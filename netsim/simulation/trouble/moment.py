@@ -15,8 +15,8 @@ from netsim.model.terms import (
     UPDATES,
     Average,
     CommonRandom,
-    Kept,
     Past,
+    Precomputed,
     Slot,
 )
 from netsim.program import counters
@@ -25,7 +25,9 @@ from netsim.program.workspace import Workspace
 
 def unwrapped(expr: Expr) -> Expr:
     """As one sample sees it."""
-    return rewrite(expr, lambda node: node.term if isinstance(node, Average | Kept) else node)
+    return rewrite(
+        expr, lambda node: node.term if isinstance(node, Average | Precomputed) else node
+    )
 
 
 class Moment:

@@ -44,7 +44,7 @@ class Node:
     """The address of the code, and then the arguments."""
     kernel: str | Callable[..., None]
     """Its source if it was generated, or else its function."""
-    held: list[Any]
+    referents: list[Any]
     """Whatever the arguments point to, kept alive."""
 
     @property

@@ -31,12 +31,19 @@ MAX_UNROLLED_NODES = 30
 _Totals = dict[tuple[ops.Sum, str], dict[str, None]]
 
 
+class _Synapse(NamedTuple):
+    rows_on: int
+    element: str
+    other: str
+    """The number of its neuron on the other side."""
+
+
 class _Stretch(NamedTuple):
     """A loop along a row."""
 
     span: str
-    synapses: list[tuple[int, str, str]]
-    """Those of one turn: how many rows on each is, its number, and its neuron on the other side."""
+    synapses: list[_Synapse]
+    """Those that one pass of the loop works on."""
     after: Sequence[str] = ()
 
 
@@ -136,7 +143,7 @@ class LoopWriter(Writer):
         if self.loop.is_narrow(self.layout):
             width = wiring.sizes[opposite(wiring.outer)]
             body = self._rows(
-                wiring, [_Stretch(f"range({width})", [(0, f"row * {width} + at", "at")])]
+                wiring, [_Stretch(f"range({width})", [_Synapse(0, f"row * {width} + at", "at")])]
             )
             return [*clearing, "for row in range(low, high):", *indented(body)]
         blocks, count = (
@@ -151,7 +158,7 @@ class LoopWriter(Writer):
         unrolled = wiring.count >= MIN_UNROLLED * len(wiring.blocks) and self._is_short()
         for rows in (ROWS_AT_ONCE, 1) if unrolled and not self.loop.gate else (1,):
             starts = [f"start{n} = origin + (row + {n}) * width" for n in range(rows)]
-            synapses = [(n, f"start{n} + at", "column + at") for n in range(rows)]
+            synapses = [_Synapse(n, f"start{n} + at", "column + at") for n in range(rows)]
             body = self._rows(wiring, [_Stretch("range(width)", synapses)])
             lines += [f"while row + {rows} <= stop:", *indented([*starts, *body, f"row += {rows}"])]
         return [*clearing, f"for number in range({count}):", *indented(lines)]
@@ -165,7 +172,7 @@ class LoopWriter(Writer):
         loops = [
             _Stretch(
                 f"range(first, last - {count - 1}, {count})",
-                [(0, f"at + {n}", f"{inner}[at + {n}]") for n in range(count)],
+                [_Synapse(0, f"at + {n}", f"{inner}[at + {n}]") for n in range(count)],
                 [f"first += (last - first) // {count} * {count}"] if count > 1 else [],
             )
             for count in dict.fromkeys((together, 1))
@@ -200,7 +207,7 @@ class LoopWriter(Writer):
         totals: _Totals = {}
         loops = []
         for stretch in stretches:
-            others = {it: f"other{n}" for n, (_, _, it) in enumerate(stretch.synapses)}
+            others = {synapse.other: f"other{n}" for n, synapse in enumerate(stretch.synapses)}
             positions = [
                 Position(
                     element,

@@ -64,12 +64,12 @@ class Panels:
 
     def multiply(self, target: np.ndarray, signal: np.ndarray, packed: np.ndarray) -> Node:
         kernel = Kernel()
-        given = {"target": target, "signal": signal, "packed": packed}
+        given: dict[str, np.ndarray | int] = {"target": target, "signal": signal, "packed": packed}
         sizes = {"modules": self.modules, "senders": self.senders, "receivers": self.receivers}
         is_small = self.size * self.dtype.itemsize <= CACHED_BYTES
         sizes |= {"per_module": self.per_module, "together": MANY if is_small else CACHED_SAMPLES}
         for name, value in (given | sizes).items():
-            kernel.argument(value, name)  # type: ignore[arg-type]
+            kernel.argument(value, name)
         kernel.add(
             "size, stop, last = modules * receivers, context[share.FIRST], context[share.STOP]",
         )
@@ -92,7 +92,9 @@ class Panels:
         """The same sums, leaving out each sample's silent senders if there are enough of them."""
         full = self.multiply(target, signal, packed)
         room = SKIPPING_SAMPLES * max(self.senders // 64 + 1, 4 * self.width) + APART
-        spare = (aligned_zeros((threads, room), it) for it in (self.dtype, np.dtype(np.int64)))
+        spare = (
+            aligned_zeros((threads, room), dtype) for dtype in (self.dtype, np.dtype(np.int64))
+        )
         sizes = (self.modules, self.senders, self.receivers, self.per_module)
         limits = (SKIPPING_SAMPLES, MAX_ACTIVE_SHARE)
         return _multiply_active(full, target, signal, packed, *spare, room, *sizes, *limits)
@@ -128,9 +130,11 @@ class Panels:
             )
         places = [f"shifted(target, own{n} * size + column), total{n}" for n in range(samples)]
         with kernel.nested(f"if end - start == {self.width}:"):
-            kernel.add(*(f"store_lanes({it})" for it in places))
+            kernel.add(*(f"store_lanes({place})" for place in places))
         with kernel.nested("else:"):
-            kernel.add(*(f"store_some_lanes({it}, start - column, end - column)" for it in places))
+            kernel.add(
+                *(f"store_some_lanes({place}, start - column, end - column)" for place in places)
+            )
         kernel.add(f"sample += {samples}")
 
 

@@ -19,17 +19,8 @@ _SIMPLE = {
     *LOGIC,
 }
 _SCALAR = {
-    "tan",
-    "sinh",
-    "cosh",
-    "arcsin",
-    "arccos",
-    "arctan",
-    "log10",
-    "%",
-    "//",
-    "poisson",
-    "propagator",
+    *("tan", "sinh", "cosh", "arcsin", "arccos", "arctan", "log10"),
+    *("%", "//", "poisson", "propagator"),
 }
 
 
@@ -56,16 +47,16 @@ def work(op: Op, layout: Layout) -> float:
     if not isinstance(op, ops.Valued) or isinstance(op, ops.RareSum):
         return 0
     each = 2 + sum(map(_node_work, op.value.nodes))
-    per_sample = any(isinstance(it, Slot) and it.per_sample for it in (*op.value.nodes, *op.writes))
+    slots = (*op.value.find(Slot), *op.writes)
+    per_sample = any(isinstance(slot, Slot) and slot.per_sample for slot in slots)
     is_one_value = isinstance(op, ops.Assign) and op.target.domain == "scalar"
-    return (
-        each * (1 if is_one_value else layout.size(op.owner)) * (layout.batch if per_sample else 1)
-    )
+    elements = 1 if is_one_value else layout.size(op.owner)
+    return each * elements * (layout.batch if per_sample else 1)
 
 
 def _node_work(node: Expr) -> int:
     if not isinstance(node, Call):
         return DRAW_WORK if isinstance(node, Random) else 0
-    return (
-        1 if node.function in _SIMPLE else SCALAR_WORK if is_library_call(node) else POLYNOMIAL_WORK
-    )
+    if node.function in _SIMPLE:
+        return 1
+    return SCALAR_WORK if is_library_call(node) else POLYNOMIAL_WORK

@@ -2,10 +2,9 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 from netsim.language.equations.tree import Call, Expr
-from netsim.model.terms import At, Side, Slot, is_per_sample, is_scalar
+from netsim.model.terms import At, Side, Slot, is_scalar
 from netsim.program import ops
 from netsim.program.ops import Block, Op, Ops, Program, Repeat, Store, each_op
 from netsim.program.passes.folds import Chain, weights_and_signal
@@ -157,14 +156,14 @@ class _Fuser:
                     return MatrixMean((op,), pre, post)
             case ops.Sum() if self.layout.is_narrow(op.owner):
                 return None
-            case ops.Sum(side=side, reducer="sum") if factors := weights_and_signal(op.value, side):
-                weights, signal = factors
-                are_stored = isinstance(weights, Slot) and isinstance(signal, Slot)
-                if are_stored and self._are_real(weights, signal) and is_per_sample(signal):
-                    return self._as_product(op, *factors)
+            case ops.Sum(side=side, reducer="sum"):
+                match weights_and_signal(op.value, side):
+                    case Slot() as weights, Slot(per_sample=True) as signal:
+                        if self._are_real(weights, signal):
+                            return self._as_product(op, weights, signal)
         return None
 
-    def _as_product(self, op: ops.Sum, weights: Any, signal: Any) -> MatrixSum | None:
+    def _as_product(self, op: ops.Sum, weights: Slot, signal: Slot) -> MatrixSum | None:
         wiring = self.layout.wiring(op.owner)
         is_silent = may_be_silent(self.definitions.get(signal, signal))
         has_zeros = "skip" not in self.without and (is_silent or signal in self.loaded)

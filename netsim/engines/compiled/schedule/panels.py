@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from netsim.engines.compiled.schedule.loops import MatrixPacking, MatrixSum, goes_by_active_rows
 from netsim.language.equations.tree import Expr
@@ -13,8 +14,15 @@ from netsim.program.passes.layout import Layout
 
 MIN_PACKED_ONCE, MAX_PACKED_VALUES = 100_000, 20_000_000
 
-# Weights, the side that they are summed into, and when they last changed; None if they never do.
-_Version = tuple[Slot, Side, int | None]
+
+class _Version(NamedTuple):
+    weights: Slot
+    side: Side
+    """The one that they are summed into."""
+    changed_at: int | None
+    """None if they never change."""
+
+
 # By whether a sum is among a block's steps, and by its place there.
 _Found = dict[tuple[bool, int], _Version]
 
@@ -28,7 +36,7 @@ def pack(program: Program, layout: Layout, whole_trials: bool) -> Program:
     for found, block in zip(versions, program.trial, strict=True):
         for (in_steps, _), version in found.items():
             times = block.steps if in_steps and isinstance(block, Repeat) else 1
-            uses[version] += times * (batches if version[2] is None else 1)
+            uses[version] += times * (batches if version.changed_at is None else 1)
     packed: set[_Version] = set()
     for_the_stage: list[Op] = []
 
@@ -37,10 +45,12 @@ def pack(program: Program, layout: Layout, whole_trials: bool) -> Program:
         for number, op in enumerate(given):
             version = found.get((in_steps, number))
             if version and isinstance(op, MatrixSum) and _pays(op, uses[version], layout):
-                packing = _packing(*version[:2])
+                packing = _packing(version.weights, version.side)
                 if version not in packed:
                     packed.add(version)
-                    place = for_the_stage if version[2] is None else ahead if in_steps else done
+                    place = (
+                        for_the_stage if version.changed_at is None else ahead if in_steps else done
+                    )
                     place.append(packing)
                 op = replace(op, packed=packing.store.target, skips_silent=False)
             done.append(op)
@@ -60,7 +70,9 @@ def pack(program: Program, layout: Layout, whole_trials: bool) -> Program:
 
 def _versions(program: Program, layout: Layout, whole_trials: bool) -> Iterator[_Found]:
     """For each block, the weights that its sums read."""
-    changed_at: dict[Expr, int] = {it: 0 for op in each_op(program.trial) for it in op.writes}
+    changed_at: dict[Expr, int] = {
+        target: 0 for op in each_op(program.trial) for target in op.writes
+    }
     moment = 0
 
     def note(targets: tuple[Expr, ...]) -> None:
@@ -74,21 +86,21 @@ def _versions(program: Program, layout: Layout, whole_trials: bool) -> Iterator[
         name, total = op.weights.owner, op.store
         assert isinstance(total, ops.Sum)
         fits = layout.modules(name) and layout.size(name) <= MAX_PACKED_VALUES
-        return (op.weights, total.side, changed_at.get(op.weights)) if fits else None
+        return _Version(op.weights, total.side, changed_at.get(op.weights)) if fits else None
 
     for block in program.trial:
         found: _Found = {}
         if not whole_trials:
             note(tuple(changed_at))  # A block then relies on nothing from another.
         for number, op in enumerate(block.prepare if isinstance(block, Repeat) else block.body):
-            if it := version(op):
-                found[False, number] = it
+            if read := version(op):
+                found[False, number] = read
             note(op.writes)
         if isinstance(block, Repeat):
             written = set(block.writes)
             for number, op in enumerate(() if goes_by_active_rows(block) else block.body):
-                if (it := version(op)) and it[0] not in written:
-                    found[True, number] = it
+                if (read := version(op)) and read.weights not in written:
+                    found[True, number] = read
             note(block.writes)
         yield found
 

@@ -10,7 +10,7 @@ from netsim.program.passes.invariants import hoist
 from netsim.program.passes.layout import Layout
 from netsim.program.passes.leftovers import reuse
 from netsim.program.passes.scratch import flatten
-from netsim.program.passes.silence import turn
+from netsim.program.passes.silence import transpose_for_skipping
 
 PASSES = (
     "split",
@@ -44,7 +44,7 @@ def _left_out(program: Program, layout: Layout, tuning: Tuning) -> set[str]:
 def simplify(program: Program, layout: Layout, tuning: Tuning) -> Program:
     """Decides what is worked out, and how often."""
     if "skip" not in tuning.without:
-        turn(program, layout)
+        transpose_for_skipping(program, layout)
     program = flatten(reshape(program, layout, _left_out(program, layout, tuning)), layout.sides)
     return program if "hoist" in tuning.without else hoist(program)
 

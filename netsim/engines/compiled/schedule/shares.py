@@ -13,7 +13,7 @@ from netsim.engines.compiled.schedule.loops import (
 )
 from netsim.engines.compiled.schedule.waves import spread
 from netsim.language.equations.tree import Expr
-from netsim.model.terms import At, Slot, opposite
+from netsim.model.terms import SIDES, At, Side, Slot, opposite
 from netsim.program import ops
 from netsim.program.effects import FAULT, Spikes
 from netsim.program.ops import Block, Op, Ops, Program, Repeat, Store
@@ -96,18 +96,20 @@ class _Divider:
     def _by_samples(self, block: Repeat) -> BySamples | None:
         """Samples that share no changing value can each go through all the steps alone."""
         layout, itemsize = self.layout, self.layout.network.dtype.itemsize
-        written = [it for it in block.writes if isinstance(it, Slot)]
-        if layout.batch == 1 or not all(it.per_sample for it in written):
+        written = [slot for slot in block.writes if isinstance(slot, Slot)]
+        if layout.batch == 1 or not all(slot.per_sample for slot in written):
             return None
         products = [op for op in block.body if isinstance(op, MatrixSum)]
-        held = sum(layout.size(it.owner) for it in {op.weights for op in products}) * itemsize
+        weight_bytes = (
+            sum(layout.size(slot.owner) for slot in {op.weights for op in products}) * itemsize
+        )
         skips = self.tiling and goes_by_active_rows(block)
         enough = PACKED_SAMPLES if all(op.packed for op in products) else BLAS_SAMPLES
-        if not skips and held > CACHE_BYTES and layout.batch < enough * self.threads:
+        if not skips and weight_bytes > CACHE_BYTES and layout.batch < enough * self.threads:
             return None
-        each = sum(layout.size(it.owner) for it in set(written)) * itemsize
-        tile = max(SAMPLE_TILE_BYTES // max(each, 1), BLAS_SAMPLES if products else 1)
-        if products and enough == PACKED_SAMPLES and held <= CACHE_BYTES:
+        sample_bytes = sum(layout.size(slot.owner) for slot in set(written)) * itemsize
+        tile = max(SAMPLE_TILE_BYTES // max(sample_bytes, 1), BLAS_SAMPLES if products else 1)
+        if products and enough == PACKED_SAMPLES and weight_bytes <= CACHE_BYTES:
             # Threads then also work far apart, and do not fetch each other's lines ahead.
             tile = PACKED_SAMPLES
         if block.idle is not None and not products:
@@ -156,7 +158,9 @@ class _Divider:
         if isinstance(op, ops.Deliver) and self._only_reaches_across(op):
             return self.layout.size(self.layout.sides[op.owner][opposite(op.side)])
         if isinstance(op, MatrixSum | ops.RareSum):
-            return next(self.layout.size(it.owner) for it in op.writes if isinstance(it, Slot))
+            return next(
+                self.layout.size(slot.owner) for slot in op.writes if isinstance(slot, Slot)
+            )
         if not isinstance(op, Loop | Matrices) or (isinstance(op, Loop) and self._is_whole(op)):
             return None
         store = op.body[0]
@@ -176,32 +180,28 @@ class _Divider:
         return (
             self.layout.batch == 1
             and self.layout.wiring(op.owner).inner is not None
-            and all(isinstance(it.target, At) and it.target.side != op.side for it in op.lines)
+            and all(
+                isinstance(line.target, At) and line.target.side != op.side for line in op.lines
+            )
             and self._read_whole(op).isdisjoint(op.writes)
         )
 
     def _partial(self, op: Op) -> list[Slot]:
-        sums = [it for it in op.body if isinstance(it, ops.Sum)] if isinstance(op, Loop) else []
-        return [it.target for it in sums if not self.layout.is_local(it.owner, it.side)]
+        body = op.body if isinstance(op, Loop) else ()
+        sums = (inner for inner in body if isinstance(inner, ops.Sum))
+        return [total.target for total in sums if not self.layout.is_local(total.owner, total.side)]
 
     def _read_whole(self, op: Op) -> Set[Expr]:
         """What an op reads beyond its own range of rows."""
         if isinstance(op, ops.Deliver):
-            own: set[Expr] = {
-                it for it in op.reads if isinstance(it, Slot) and it.owner == op.owner
-            }
-            own |= {Spikes(op.group)}
-            return own | {it.term for it in op.reads if isinstance(it, At) and it.side == op.side}
+            return {Spikes(op.group), *_own_slots(op), *_read_at(op, [op.side])}
         if isinstance(op, ops.RareSum):
-            return {it.term for it in op.reads if isinstance(it, At) and it.side != op.side} | {
-                it for it in op.reads if isinstance(it, Slot) and it.owner == op.owner
-            }
+            return {*_own_slots(op), *_read_at(op, [opposite(op.side)])}
         if not isinstance(op, Loop):
             return set() if isinstance(op, ops.Fire) else op.reads
         if op.owner not in self.layout.sides:
             return set()
-        sided = (it for it in op.reads if isinstance(it, At))
-        return {it.term for it in sided if not self.layout.is_local(op.owner, it.side)}
+        return _read_at(op, [side for side in SIDES if not self.layout.is_local(op.owner, side)])
 
     def _region(self, whole: _Run) -> list[Op]:
         run = list(whole.ops)
@@ -221,3 +221,11 @@ class _Divider:
         if threads == 1 and tiles <= 2:
             return run
         return [ByRows(whole.ops, threads, tiles, whole.partial)]
+
+
+def _own_slots(op: ops.Deliver | ops.RareSum) -> list[Slot]:
+    return [node for node in op.reads if isinstance(node, Slot) and node.owner == op.owner]
+
+
+def _read_at(op: Op, sides: Collection[Side]) -> set[Expr]:
+    return {node.term for node in op.reads if isinstance(node, At) and node.side in sides}
