@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from netsim.language.equations.tree import ZERO, Call, Expr, Num, Param, substitute
+from netsim.language.equations.tree import ZERO, Call, Expr, Num, Param, bottom_up, substitute
 from netsim.model.definitions import Definitions, rebind
 from netsim.model.parts import Lines, Part
 from netsim.model.stages import Present, Stage, Values
@@ -58,7 +58,9 @@ def wider_storage(
     found: dict[Expr, Storage] = {}
     for values in settings:
         for slot, own in by_slot.items():
-            rebound = [Update(slot, rebind(u.new_value, values), u.is_continuous) for u in own]
+            rebound = [
+                Update(slot, rebind(one.new_value, values), one.is_continuous) for one in own
+            ]
             if _gathers_small_changes(rebound, sizes):
                 found[slot] = "slow"
     for step in (step for stage in stages for step in stage.steps if isinstance(step, Present)):
@@ -110,23 +112,29 @@ def _gathers_small_changes(updates: list[Update], sizes: "_Sizes") -> bool:
 
 def _change(new: Expr, slot: Slot) -> Expr | None:
     """What an update adds to the slot, bounds aside. None if it replaces the value outright."""
-    if new is slot or (isinstance(new, At) and new.term is slot):
-        return ZERO
-    match new:
+    changes: dict[Expr, Expr | None] = {}
+    for node in new.arithmetic:
+        is_slot = node is slot or (isinstance(node, At) and node.term is slot)
+        changes[node] = ZERO if is_slot else _change_by(node, slot, changes)
+    return changes[new]
+
+
+def _change_by(node: Expr, slot: Slot, changes: Mapping[Expr, Expr | None]) -> Expr | None:
+    """The same for one call, given the changes of its arguments."""
+    match node:
         case Call("+" | "-" as sign, (left, right)):
-            if (inner := _change(left, slot)) is not None:
+            if (inner := changes[left]) is not None:
                 return inner + right
-            inner = _change(right, slot) if sign == "+" else None
+            inner = changes[right] if sign == "+" else None
             return None if inner is None else inner + left
-        case Call("*" | "/" as scaling, (left, right)):
-            kept, factor = (
-                (right, left) if scaling == "*" and slot in right.nodes else (left, right)
-            )
-            inner = _change(kept, slot)
+        case Call("*" | "/" as scaling, (scaled, factor)):
+            if scaling == "*" and slot in factor.nodes:
+                scaled, factor = factor, scaled
+            inner = changes[scaled]
             return None if inner is None else inner + slot * _from_one(factor)
         case Call("maximum" | "minimum" | "where", arguments):
-            changes = [c for item in arguments if (c := _change(item, slot)) is not None]
-            return max(changes, key=lambda change: change is not ZERO, default=None)
+            found = [change for change in map(changes.get, arguments) if change is not None]
+            return max(found, key=lambda change: change is not ZERO, default=None)
     return None
 
 
@@ -200,10 +208,7 @@ class _Sizes:
 
     @np.errstate(all="ignore")
     def of(self, expr: Expr) -> float:
-        sizes: dict[Expr, float] = {}
-        for node in expr.nodes:
-            sizes[node] = np.float64(self._size(node, [sizes[child] for child in node.children]))
-        return sizes[expr]
+        return bottom_up(expr, lambda node, given: np.float64(self._size(node, given)))
 
     def _size(self, node: Expr, given: list[float]) -> float:
         match node:

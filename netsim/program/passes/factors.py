@@ -70,18 +70,17 @@ def products(term: Expr, added_to: Expr | None = None) -> list[Product]:
     not hold once one of them is a rounded product, nor matter if one is the value `added_to`.
     """
     reach = reaches(term)
-
-    def is_rounded(node: Expr) -> bool:
+    rounded = set() if added_to is None else {added_to}
+    for node in term.arithmetic:
         match node:
-            case Call("*" | "/", _):
-                return reach[node] == "own"
-            case Call("+" | "-" | "neg", arguments):
-                return any(map(is_rounded, arguments))
-        return node is added_to
+            case Call("*" | "/", _) if reach[node] == "own":
+                rounded.add(node)
+            case Call("+" | "-" | "neg", arguments) if not rounded.isdisjoint(arguments):
+                rounded.add(node)
 
     def may_split(node: Call, parts: list[list[Product]]) -> bool:
         if node.function in ("+", "-"):
-            return is_rounded(node)
+            return node in rounded
         return min(map(len, parts)) == 1 if node.function == "*" else node.function != "**"
 
     found = _products(term, may_split)
@@ -107,18 +106,17 @@ def bold_products(term: Expr) -> list[Product]:
 
 def _products(term: Expr, may_split: Callable[[Call, list[list[Product]]], bool]) -> list[Product]:
     found: dict[Expr, list[Product]] = {}
+    only_own: set[Expr] = set()
     for node, kind in reaches(term).items():
+        if kind == "own" and (not isinstance(node, Call) or only_own.issuperset(node.arguments)):
+            only_own.add(node)
         split = None
-        if kind == "own" and isinstance(node, Call) and _has_sides(node):
+        if kind == "own" and isinstance(node, Call) and node not in only_own:
             parts = [found[item] for item in node.arguments]
             split = _split(node, parts) if may_split(node, parts) else None
         whole = [Product(**{kind: node})]
         found[node] = split if split and len(split) <= MAX_PRODUCTS else whole
     return found[term]
-
-
-def _has_sides(node: Expr) -> bool:
-    return any(isinstance(item, At | Param | Clock | Num) for item in node.arithmetic)
 
 
 def _split(node: Call, parts: list[list[Product]]) -> list[Product] | None:
