@@ -6,6 +6,7 @@ import importlib
 import io
 import os
 import sys
+import threading
 from collections.abc import Sequence
 
 from netsim.errors import NetsimError, SpecError
@@ -24,11 +25,16 @@ COMMANDS = (
     "schema",
 )
 INTERRUPTED = 130
+IMPORT_SECONDS = 2
 
 
 def collect_rarely() -> None:
     """The libraries' objects live to the end; looking through them takes a sixth of a short run."""
     gc.set_threshold(50_000)
+    gc.disable()
+    after_imports = threading.Timer(IMPORT_SECONDS, gc.enable)
+    after_imports.daemon = True
+    after_imports.start()
 
 
 def as_program() -> int:

@@ -89,6 +89,10 @@ if __name__ == "__main__":
     gc.disable()
     hide_array_libraries()
     sys.modules["mpl_toolkits.mplot3d"] = None  # type: ignore[assignment]  # No figure is 3D.
+    import matplotlib.artist
+
+    # Writing the tables of properties in its docstrings is a third of matplotlib's import.
+    matplotlib.artist.kwdoc = lambda artist: ""
     from netsim.figures.pipe import serve
 
     serve(sys.stdin.buffer, sys.stdout.buffer)

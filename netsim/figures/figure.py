@@ -5,7 +5,7 @@ import io
 import math
 import textwrap
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -33,7 +33,7 @@ DPI = 150
 # Gives a figure's files by format, and adds to the notes what it could not draw.
 Renderer = Callable[[str, FigureData, list[str]], dict[str, bytes]]
 _FORMATS: dict[str, dict[str, Any]] = {
-    "png": {"pil_kwargs": {"compress_level": 3}},
+    "png": {"pil_kwargs": {"compress_level": 1}},
     "svg": {"metadata": {"Date": None}},
 }
 
@@ -52,28 +52,30 @@ def draw(result: Result) -> dict[str, "Figure"]:
     return figures
 
 
-def rendered(
-    name: str,
-    data: FigureData,
-    notes: list[str],
-    formats: Iterable[str] = _FORMATS,
-    dpi: int = DPI,
-    figure: "Figure | None" = None,
-) -> dict[str, bytes]:
-    """One figure's files, by format. A given `figure` has no axes, or empty ones for this spec."""
+def laid_out(
+    name: str, data: FigureData, notes: list[str], dpi: int = DPI, figure: "Figure | None" = None
+) -> "Figure":
+    """Ready for `encoded`. A given `figure` has no axes, or empty ones for this spec."""
     from netsim.figures.layout import lay_out
 
-    files = {}
     with _styled():
         figure = figure or blank_figure()
         figure.set_dpi(dpi)
         _fill(figure, name, data, notes)
         lay_out(figure, _grid(data.spec)[1])
-        for kind in formats:
-            with io.BytesIO() as file:
-                figure.savefig(file, format=kind, dpi=dpi, **_FORMATS[kind])
-                files[kind] = file.getvalue()
-    return files
+    return figure
+
+
+def encoded(figure: "Figure", kind: str) -> bytes:
+    with _styled(), io.BytesIO() as file:
+        figure.savefig(file, format=kind, dpi=figure.dpi, **_FORMATS[kind])
+        return file.getvalue()
+
+
+def rendered(name: str, data: FigureData, notes: list[str]) -> dict[str, bytes]:
+    """One figure's files, by format."""
+    figure = laid_out(name, data, notes)
+    return {kind: encoded(figure, kind) for kind in _FORMATS}
 
 
 def save_figures(result: Result, folder: str | Path, render: Renderer = rendered) -> list[Path]:

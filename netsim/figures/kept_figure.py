@@ -5,7 +5,7 @@ from typing import Any
 from matplotlib import rcParams
 from matplotlib.figure import Figure
 
-from netsim.figures.figure import blank_figure, rendered
+from netsim.figures.figure import blank_figure, encoded, laid_out
 from netsim.language.spec.outputs import FigureSpec
 from netsim.results import FigureData
 
@@ -22,11 +22,11 @@ class KeptFigure:
         figure = latest[1] if latest and latest[0] == data.spec else blank_figure()
         for axes in figure.axes:
             _empty(axes)
-        files = rendered(name, data, notes, ["png"], self._dpi, figure)
+        png = encoded(laid_out(name, data, notes, self._dpi, figure), "png")
         # matplotlib cannot take a colour bar out again without moving its panel.
         if not any(axes.child_axes for axes in figure.axes):
             self._latest = data.spec, figure
-        return files["png"]
+        return png
 
 
 def _empty(axes: Any) -> None:

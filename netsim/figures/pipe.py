@@ -8,13 +8,15 @@ import gc
 import json
 import os
 import queue
+import socket
+import sys
 import threading
 from collections.abc import Iterator
 from typing import IO, Any
 
 import numpy as np
 
-from netsim.figures.figure import rendered
+from netsim.figures.figure import encoded, laid_out
 from netsim.language.spec.outputs import FigureSpec
 from netsim.results import FigureData
 from netsim.results.deferred import Array, xr
@@ -84,14 +86,36 @@ def _answer(replies: IO[bytes], header: dict[str, Any], parts: list[bytes]) -> N
     arrays = {key: _rebuilt(array, parts) for key, array in header["arrays"].items()}
     data = FigureData(FigureSpec.model_validate_json(header["spec"]), arrays)
     notes: list[str] = []
-    files = rendered(header["name"], data, notes)
+    files = _files(laid_out(header["name"], data, notes))
     _send(replies, {"formats": list(files), "notes": notes}, list(files.values()))
+
+
+def _files(figure: Any) -> dict[str, bytes]:
+    """Where it is safe to fork, a copy of this process makes the SVG meanwhile."""
+    if sys.platform != "linux":
+        return {"png": encoded(figure, "png"), "svg": encoded(figure, "svg")}
+    near, far = socket.socketpair()
+    with near, far:  # Each stays open until its file is closed.
+        ours, theirs = near.makefile("rwb"), far.makefile("rwb")
+    if not os.fork():
+        with _ending_process():
+            ours.close()
+            threading.Thread(target=_listen, args=(theirs, queue.SimpleQueue())).start()
+            _send(theirs, {}, [encoded(figure, "svg")])
+    theirs.close()
+    with ours:
+        png = encoded(figure, "png")
+        _, (svg,) = _receive(ours)
+    os.wait()
+    return {"png": png, "svg": svg}
 
 
 def _warm_up() -> None:
     """Loads the libraries and the fonts while the asker is still busy with its run."""
     line = xr.DataArray([0, 1], dims="trial")
-    rendered("", FigureData(FigureSpec(curve="a", title="a"), {"0/curve/": line}), [], dpi=10)
+    figure = laid_out("", FigureData(FigureSpec(curve="a", title="a"), {"0/curve/": line}), [])
+    for kind in ("png", "svg"):
+        encoded(figure, kind)
     gc.freeze()
     gc.enable()
 

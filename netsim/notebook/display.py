@@ -8,7 +8,7 @@ from dataclasses import replace
 from netsim.explanation import Explanation, sections
 from netsim.explanation.document import Heading, Paragraph, to_html
 from netsim.explanation.protocol import protocol_section
-from netsim.figures.figure import rendered
+from netsim.figures.figure import encoded, laid_out
 from netsim.language.spec.loader import load_spec
 from netsim.model.network import Network, build_network
 from netsim.model.spec_text import resolved_mapping
@@ -74,6 +74,6 @@ def result_html(result: Result) -> str:
 
 def _image(result: Result, name: str) -> str:
     title = html.escape(without_folders(result.figure_data[name].spec.title or name))
-    files = rendered(name, result.figure_data[name], result.notes, ["png"], DPI)
-    source = base64.b64encode(files["png"]).decode()
+    figure = laid_out(name, result.figure_data[name], result.notes, DPI)
+    source = base64.b64encode(encoded(figure, "png")).decode()
     return f'<img alt="{title}" src="data:image/png;base64,{source}">'
