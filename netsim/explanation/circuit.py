@@ -40,6 +40,9 @@ class Circuit:
     """For each group that is presented to, the fields that it gets."""
     arrows: list[Arrow]
 
+    def between(self, sender: str, receiver: str) -> list[Arrow]:
+        return [one for one in self.arrows if (one.sender, one.receiver) == (sender, receiver)]
+
     def bundled(self) -> "Circuit":
         """For drawing: many parallel arrows of one kind become one, and upward ones come first."""
         bundles: dict[Arrow, list[Arrow]] = defaultdict(list)

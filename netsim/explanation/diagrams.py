@@ -5,10 +5,12 @@ The names of groups and synapse sets hold only letters, digits and underscores.
 
 import html
 import io
+from collections.abc import Iterator
+from dataclasses import asdict
 
 from netsim.explanation.circuit import Arrow, Circuit
 from netsim.explanation.layout import LABEL_HEIGHT, Box, Route, details, label_width, lay_out
-from netsim.explanation.notation import escape_latex
+from netsim.explanation.notation import clean, escape_latex
 
 # Okabe and Ito's colours; the dashes tell the directions apart without them.
 COLOURS = {"feedforward": "#0072B2", "feedback": "#C04F00", "recurrent": "#007F5D"}
@@ -16,22 +18,15 @@ _MONO = "font-family=\"'DejaVu Sans Mono',Menlo,Consolas,monospace\""
 _LEGEND_WIDTH, _LEGEND_ROW = 130, 22
 
 
-def _key(circuit: Circuit) -> list[Arrow]:
-    """A sample of each kind of arrow that the circuit has."""
-    kinds = {(arrow.direction, arrow.plastic) for arrow in circuit.arrows}
-    ordered = sorted(kinds, key=lambda kind: (list(COLOURS).index(kind[0]), not kind[1]))
-    return [Arrow("", "", "", direction, plastic, False) for direction, plastic in ordered]
-
-
 def _kind(arrow: Arrow) -> str:
     return f"{arrow.direction}, {'plastic' if arrow.plastic else 'fixed'}"
 
 
 def svg(circuit: Circuit, title: str) -> str:
-    layout, key = lay_out(circuit), _key(circuit)
-    notes = ["ᵀ the same weights, backwards"] * any(arrow.transposed for arrow in circuit.arrows)
-    width = layout.width + (_LEGEND_WIDTH + 90) * bool(key)
-    height = max(layout.height, _LEGEND_ROW * (len(key) + len(notes) + 1))
+    layout = lay_out(circuit)
+    legend = list(_svg_legend(circuit, layout.width + 24))
+    width = layout.width + (_LEGEND_WIDTH + 90) * bool(legend)
+    height = max(layout.height, _LEGEND_ROW * (len(legend) + 1))
     heads = (
         f'<marker id="head-{name}" viewBox="0 0 10 10" refX="8" refY="5" markerWidth="11" '
         f'markerHeight="11" markerUnits="userSpaceOnUse" orient="auto">'
@@ -42,26 +37,26 @@ def svg(circuit: Circuit, title: str) -> str:
         f'<svg xmlns="http://www.w3.org/2000/svg" role="img" width="{width:.0f}" '
         f'height="{height:.0f}" viewBox="0 0 {width:.0f} {height:.0f}" '
         'font-family="Helvetica,Arial,sans-serif" text-anchor="middle">',
-        f"<title>{_text(title)}</title><defs>{''.join(heads)}</defs>",
+        f"<title>{html.escape(clean(title))}</title><defs>{''.join(heads)}</defs>",
         '<rect width="100%" height="100%" fill="#fff"/>',
         *map(_svg_box, layout.boxes),
         *(_svg_line(route.arrow, _path(route)) for route in layout.routes),
         *map(_svg_label, layout.routes),
     ]
-    left = layout.width + 24
-    for number, entry in enumerate([*key, *notes], start=1):
-        y, is_arrow = _LEGEND_ROW * number, isinstance(entry, Arrow)
-        if isinstance(entry, Arrow):
-            parts.append(_svg_line(entry, f"M{left:.0f} {y}h36"))
-        parts.append(
-            f'<text x="{left + 46 * is_arrow:.0f}" y="{y + 4}" font-size="12" fill="#555" '
-            f'text-anchor="start">{_kind(entry) if isinstance(entry, Arrow) else entry}</text>'
-        )
-    return "\n".join([*parts, "</svg>\n"])
+    return "\n".join([*parts, *legend, "</svg>\n"])
 
 
-def _text(text: str) -> str:
-    return html.escape("".join(c if c.isprintable() else " " for c in text))
+def _svg_legend(circuit: Circuit, left: float) -> Iterator[str]:
+    """A row for each kind of arrow that the circuit has."""
+    style = 'font-size="12" fill="#555" text-anchor="start"'
+    kinds = {_kind(arrow): arrow for arrow in circuit.arrows}.values()
+    y = _LEGEND_ROW
+    for arrow in sorted(kinds, key=lambda one: (list(COLOURS).index(one.direction), -one.plastic)):
+        line = _svg_line(arrow, f"M{left:.0f} {y}h36")
+        yield f'{line}\n<text x="{left + 46:.0f}" y="{y + 4}" {style}>{_kind(arrow)}</text>'
+        y += _LEGEND_ROW
+    if any(arrow.transposed for arrow in circuit.arrows):
+        yield f'<text x="{left:.0f}" y="{y + 4}" {style}>ᵀ the same weights, backwards</text>'
 
 
 def _path(route: Route) -> str:
@@ -96,7 +91,7 @@ def _svg_box(box: Box) -> str:
     first = spot.y + 4 - 7 * len(box.details)
     lines = (
         f'<text x="{spot.x:.1f}" y="{first + 1 + 14 * n:.1f}" font-size="11" fill="#555">'
-        f"{_text(line)}</text>"
+        f"{html.escape(clean(line))}</text>"
         for n, line in enumerate(box.details, start=1)
     )
     return (
@@ -117,9 +112,8 @@ def tikz(circuit: Circuit) -> str:
     ]
     for box in layout.boxes:
         spot, fill = box.spot, "yellow!15" if box.is_input else "black!4"
-        text = r"\\".join(
-            [rf"\textbf{{{escape_latex(box.name)}}}", *map(escape_latex, box.details)]
-        )
+        name = rf"\textbf{{{escape_latex(box.name)}}}"
+        text = r"\\".join([name, *map(escape_latex, box.details)])
         lines.append(
             rf"\node[draw, rounded corners, fill={fill}, align=center, inner sep=1pt, "
             f"minimum width={0.8 * spot.width:.1f}pt, minimum height={0.8 * spot.height:.1f}pt] "
@@ -193,14 +187,10 @@ def graphml(circuit: Circuit) -> str:
 
     graph: nx.MultiDiGraph[str] = nx.MultiDiGraph()
     for name, group in circuit.groups.items():
-        shape = " ".join(map(str, group.shape))
-        graph.add_node(
-            name, size=group.size, shape=shape, spikes=group.spikes, level=circuit.levels[name]
-        )
+        shape, level = " ".join(map(str, group.shape)), circuit.levels[name]
+        graph.add_node(name, size=group.size, shape=shape, spikes=group.spikes, level=level)
     for number, arrow in enumerate(circuit.arrows):
-        facts = {
-            key: getattr(arrow, key) for key in ("synapses", "direction", "plastic", "transposed")
-        }
-        graph.add_edge(arrow.sender, arrow.receiver, key=f"e{number}", **facts)
+        facts = asdict(arrow)
+        graph.add_edge(facts.pop("sender"), facts.pop("receiver"), key=f"e{number}", **facts)
     nx.write_graphml(graph, written := io.BytesIO(), named_key_ids=True)
     return written.getvalue().decode()

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from netsim.explanation import diagrams
 from netsim.explanation.circuit import Circuit
 from netsim.explanation.formulas import Formula, typeset
-from netsim.explanation.notation import Latex, MathML, Notation, escape_latex
+from netsim.explanation.notation import Latex, MathML, Notation, clean, escape_latex
 
 WIDTH = 100
 
@@ -50,11 +50,6 @@ class Diagram:
 Block = Heading | Paragraph | Bullets | Table | Formulas | Diagram
 
 
-def clean(text: str) -> str:
-    """On one line, and with no escape sequence for a terminal to obey."""
-    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
-
-
 def to_text(blocks: Sequence[Block]) -> str:
     pieces = []
     for before, block in zip([None, *blocks], blocks, strict=False):
@@ -78,11 +73,8 @@ def _text(block: Block) -> str:
         case Formulas(lines):
             texts = ["".join(typeset(line, Notation())) for line in lines]
             width = max((len(text) for text in texts if len(text) < 60), default=0)
-            noted = (
-                f"    {text:<{width}}   {line.note}"
-                for text, line in zip(texts, lines, strict=True)
-            )
-            return "\n".join(text.rstrip() for text in noted)
+            noted = zip(texts, lines, strict=True)
+            return "\n".join(f"    {text:<{width}}   {line.note}".rstrip() for text, line in noted)
         case Diagram(circuit):
             return textwrap.indent(diagrams.text(circuit), "  ")
 

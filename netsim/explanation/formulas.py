@@ -76,7 +76,7 @@ class _Writer:
                 parts = [self.within(left, SUM), self.within(right, SUM)]
                 return self._joined(OPERATORS[type(test)], parts), COMPARISON
             case ast.BinOp(left, operator, right):
-                return self._binary(OPERATORS[type(operator)], left, right)
+                return self._binary(left, operator, right)
         assert isinstance(node, ast.Call) and isinstance(node.func, ast.Name)
         return self._call(node.func.id, node.args)
 
@@ -89,17 +89,14 @@ class _Writer:
         to = self.to
         if not (exponent and to.stacks):
             return to.number(f"{value:.12g}"), ATOM
-        power = to.power(
-            to.number("10"), self.within(ast.parse(str(int(exponent)), mode="eval").body)
-        )
-        return (
-            (power, POWER)
-            if digits == "1"
-            else (self._joined(TIMES, [to.number(digits), power]), PRODUCT)
-        )
+        raised = self.within(ast.parse(str(int(exponent)), mode="eval").body)
+        power = to.power(to.number("10"), raised)
+        if digits == "1":
+            return power, POWER
+        return self._joined(TIMES, [to.number(digits), power]), PRODUCT
 
-    def _binary(self, sign: str, left: ast.expr, right: ast.expr) -> Piece:
-        to = self.to
+    def _binary(self, left: ast.expr, operator: ast.operator, right: ast.expr) -> Piece:
+        to, sign = self.to, OPERATORS[type(operator)]
         if sign in "+-":
             return self._joined(sign, [self.within(left, SUM), self.within(right, PRODUCT)]), SUM
         if sign == "**":
@@ -108,7 +105,7 @@ class _Writer:
         if sign == "%":
             return self._joined(sign, [self.within(left, POWER), self.within(right, POWER)]), NOT
         if isinstance(left, ast.UnaryOp) and isinstance(left.op, ast.USub) and sign != "//":
-            return self._piece(ast.UnaryOp(left.op, ast.BinOp(left.operand, _named(sign), right)))
+            return self._piece(ast.UnaryOp(left.op, ast.BinOp(left.operand, operator, right)))
         if sign == "*":
             first, second = self.within(left, PRODUCT), self.within(right, PRODUCT)
             apart = not to.stacks or _starts_with_number(right) or _has_word(left, right)
@@ -129,10 +126,6 @@ class _Writer:
             return to.fenced(parts[0], "[]"), ATOM
         word = {"maximum": "max", "minimum": "min"}.get(name, name)
         return to.row(to.word(word), to.fenced(self._joined(",", parts))), ATOM
-
-
-def _named(sign: str) -> ast.operator:
-    return ast.Mult() if sign == "*" else ast.Div()
 
 
 def _has_word(*nodes: ast.expr) -> bool:

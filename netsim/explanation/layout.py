@@ -72,9 +72,8 @@ def details(circuit: Circuit, name: str) -> list[str]:
 
 def lay_out(circuit: Circuit) -> Layout:
     boxes = {name: _box(circuit, name) for name in circuit.groups}
-    chains = {
-        arrow: _chain(arrow, boxes) for arrow in circuit.arrows if arrow.sender != arrow.receiver
-    }
+    crossing = (arrow for arrow in circuit.arrows if arrow.sender != arrow.receiver)
+    chains = {arrow: _chain(arrow, boxes) for arrow in crossing}
     rows: dict[int, list[Spot]] = defaultdict(list)
     between = (spot for chain in chains.values() for spot in chain[1:-1])
     for spot in (*(box.spot for box in boxes.values()), *between):
@@ -83,17 +82,13 @@ def lay_out(circuit: Circuit) -> Layout:
     ports = _ports(list(chains.values()))
     routes = [_route(arrow, chain, ports) for arrow, chain in chains.items()]
     for name, box in boxes.items():
-        loops = _loops(circuit, name)
+        loops = circuit.between(name, name)
         routes += [_loop(loop, box.spot, n - (len(loops) - 1) / 2) for n, loop in enumerate(loops)]
     return Layout(list(boxes.values()), routes, width, height)
 
 
-def _loops(circuit: Circuit, name: str) -> list[Arrow]:
-    return [arrow for arrow in circuit.arrows if arrow.sender == arrow.receiver == name]
-
-
 def _box(circuit: Circuit, name: str) -> Box:
-    lines, loops = details(circuit, name), _loops(circuit, name)
+    lines, loops = details(circuit, name), circuit.between(name, name)
     width = max(96, NAME_WIDTH * len(name), *(DETAIL_WIDTH * len(line) for line in lines)) + 24
     height = max(28 + 14 * len(lines), LOOP_HEIGHT * len(loops) + 8)
     overhang = max((LOOP_REACH + label_width(arrow) for arrow in loops), default=0)
@@ -122,11 +117,7 @@ def _spread(rows: list[list[Spot]]) -> float:
         for row in rows[::-towards]:
             wishes = {}
             for spot in row:
-                behind = [
-                    neighbour
-                    for neighbour in spot.neighbours
-                    if neighbour.row == spot.row + towards
-                ]
+                behind = [other for other in spot.neighbours if other.row == spot.row + towards]
                 pulling = behind if sweep < SWEEPS and behind else spot.neighbours or [spot]
                 wishes[spot] = fmean(neighbour.x for neighbour in pulling)
             if sweep < SWEEPS:
@@ -160,14 +151,10 @@ def _stack(rows: dict[int, list[Spot]]) -> float:
         height = max(spot.height for spot in rows[number])
         for spot in rows[number]:
             spot.y = top + height / 2
-        below = (
-            abs(neighbour.x - spot.x)
-            for spot in rows[number]
-            for neighbour in spot.neighbours
-            if neighbour.row < number
-        )
+        links = ((spot, other) for spot in rows[number] for other in spot.neighbours)
+        sideways = (abs(other.x - spot.x) for spot, other in links if other.row < number)
         # Arrows that travel far sideways need more height to turn in.
-        rise = RISE + min(max(below, default=0) / 10, 2 * RISE)
+        rise = RISE + min(max(sideways, default=0) / 10, 2 * RISE)
         top += height + rise
     return top - rise + MARGIN
 

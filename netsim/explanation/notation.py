@@ -29,6 +29,7 @@ _LATEX_SIGNS = {
     f"{MINUS}=": r"\mathrel{-}=",
     **{letter: f"\\{name}" for name, letter in _GREEK.items()},
 }
+_LATEX_FENCES = {"⌊⌋": [r"\lfloor", r"\rfloor"], "⌈⌉": [r"\lceil", r"\rceil"]}
 _LATEX_TEXT = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -43,6 +44,11 @@ _LATEX_TEXT = {
     "…": r"\dots{}",
     **{sign: f"${spelling}$" for sign, spelling in _LATEX_SIGNS.items() if len(sign) == 1},
 }
+
+
+def clean(text: str) -> str:
+    """On one line, and with no escape sequence for a terminal to obey."""
+    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
 
 
 def escape_latex(text: str) -> str:
@@ -137,9 +143,7 @@ class Latex(Notation):
         return r"\,"
 
     def fenced(self, inner: str, fences: str = "()") -> str:
-        left, right = {"⌊⌋": (r"\lfloor", r"\rfloor"), "⌈⌉": (r"\lceil", r"\rceil")}.get(
-            fences, (fences[0], fences[1])
-        )
+        left, right = _LATEX_FENCES.get(fences, list(fences))
         return rf"\left{left} {inner}\right{right} "
 
     def fraction(self, above: str, below: str) -> str:
@@ -193,9 +197,7 @@ class MathML(Notation):
 
     def fenced(self, inner: str, fences: str = "()") -> str:
         tall = "true" if "<mfrac>" in inner or "<mtable" in inner else "false"
-        left, right = (
-            f'<mo stretchy="{tall}" lspace="0" rspace="0">{fence}</mo>' for fence in fences
-        )
+        left, right = (f'<mo stretchy="{tall}" lspace="0" rspace="0">{end}</mo>' for end in fences)
         return self.row(left, inner, right)
 
     def fraction(self, above: str, below: str) -> str:

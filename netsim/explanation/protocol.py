@@ -44,10 +44,9 @@ def _repetition(network: Network, plan: StagePlan) -> Iterator[str]:
 
 def _settings(network: Network, values: stages.Values, before: stages.Values) -> str:
     known = network.loaded.parameters
-    now = {name: values.get(name, parameter.value) for name, parameter in known.items()}
-    changed = [
-        name for name, parameter in known.items() if now[name] != before.get(name, parameter.value)
-    ]
+    own = {name: parameter.value for name, parameter in known.items()}
+    now, then = {**own, **values}, {**own, **before}
+    changed = [name for name in known if now[name] != then[name]]
     return _and([f"{name} = {quantity(now[name], known[name].dim)}" for name in changed])
 
 
@@ -80,11 +79,11 @@ def _steps(flow: Flow, stage: Stage, spec: StageSpec) -> Iterator[str]:
     for step in stage.steps:
         match step:
             case stages.Present(values) if values:
-                pairs = next(given).items()
-                clamps = (
-                    f"{k} to {v:g}" if isinstance(v, float) else f"{k} to {v}" for k, v in pairs
-                )
-                yield f"Clamp {_and(list(clamps))}."
+                clamps = [
+                    f"{name} to {value:g}" if isinstance(value, float) else f"{name} to {value}"
+                    for name, value in next(given).items()
+                ]
+                yield f"Clamp {_and(clamps)}."
             case stages.Release(slots):
                 yield f"Let go of {_and([str(slot) for slot in slots])}."
             case stages.Set(values):

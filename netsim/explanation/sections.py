@@ -1,19 +1,12 @@
 """The parts of an explanation, each as blocks of a page."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from netsim.explanation.circuit import Circuit
-from netsim.explanation.document import (
-    Block,
-    Bullets,
-    Diagram,
-    Formulas,
-    Heading,
-    Paragraph,
-    Table,
-)
+from netsim.explanation.document import Block, Bullets, Diagram, Formulas, Heading, Paragraph, Table
 from netsim.explanation.formulas import Formula
 from netsim.explanation.layout import details
 from netsim.language.equations.brian import Dimension, unit_name
@@ -32,8 +25,8 @@ _OCCASIONS = {
     "on_pre": "When a spike of the source arrives:",
     "on_post": "When the target spikes:",
 }
+_PLACEMENT = {"size", "source", "target", "connect", "delay"}
 MAX_ALIKE = 12
-_MOST_LOOPS = "These are the shortest; there are more."
 
 
 def counted(count: int, noun: str) -> str:
@@ -58,21 +51,16 @@ def circuit_section(network: Network, circuit: Circuit) -> Iterator[Block]:
     yield from (Heading(2, "Circuit"), Diagram(circuit, f"The circuit of {network.title}"))
     loops, complete = circuit.loops()
     if loops:
-        yield Paragraph("Loops:" if complete else f"Loops. {_MOST_LOOPS}")
+        yield Paragraph("Loops:" if complete else "Loops. These are the shortest; there are more.")
         yield Bullets([_loop(circuit, loop) for loop in loops])
     else:
         yield Paragraph("Signals go one way, with no loop." if complete else "All loops are long.")
 
 
 def _loop(circuit: Circuit, groups: list[str]) -> str:
-    hops = zip(groups, [*groups[1:], groups[0]], strict=True)
-    labels = (
-        " or ".join(
-            arrow.label for arrow in circuit.arrows if (arrow.sender, arrow.receiver) == hop
-        )
-        for hop in hops
-    )
-    return f"{' → '.join([*groups, groups[0]])}, through {', '.join(labels)}"
+    path = [*groups, groups[0]]
+    labels = (" or ".join(arrow.label for arrow in circuit.between(*hop)) for hop in pairwise(path))
+    return f"{' → '.join(path)}, through {', '.join(labels)}"
 
 
 def equations_section(network: Network, circuit: Circuit) -> Iterator[Block]:
@@ -84,18 +72,14 @@ def equations_section(network: Network, circuit: Circuit) -> Iterator[Block]:
         is_group = name in network.groups
         blocks = _group(network, circuit, name) if is_group else _synapses(network, name)
         body = spec.groups[name] if is_group else spec.synapses[name]
-        key = body.model_dump(
-            exclude={"size", "source", "target", "connect", "delay"}, warnings=False
-        )
+        key = body.model_dump(exclude=_PLACEMENT, warnings=False)
         alike.setdefault(repr(key), []).append(list(blocks))
     for first, *rest in alike.values():
         yield from first
         if headings := [section[0].text for section in rest if isinstance(section[0], Heading)]:
             more = [f"and {len(headings) - MAX_ALIKE:,} more"] * (len(headings) > MAX_ALIKE)
-            yield from (
-                Paragraph("The same equations hold in:"),
-                Bullets(headings[:MAX_ALIKE] + more),
-            )
+            yield Paragraph("The same equations hold in:")
+            yield Bullets(headings[:MAX_ALIKE] + more)
 
 
 def _group(network: Network, circuit: Circuit, name: str) -> Iterator[Block]:
@@ -183,11 +167,7 @@ def _handlers(network: Network, owner: str) -> Iterator[Block]:
     for key in declared.blocks(owner):
         if statements := declared.statements(owner, *key):
             yield Paragraph(_OCCASIONS.get(key[0], f"On the event {key[-1]}:"))
-            forms = (
-                ":=" if statement.operator == "=" else statement.operator
-                for statement in statements
-            )
-            lines = zip(statements, forms, strict=True)
+            lines = ((line, ":=" if line.operator == "=" else line.operator) for line in statements)
             yield Formulas([Formula(line.target, line.text, form) for line, form in lines])  # type: ignore[arg-type]
 
 

@@ -1,5 +1,6 @@
 """What `netsim check` prints: sizes, memory, and which variables are learned."""
 
+from netsim.explanation.sections import counted
 from netsim.language.equations.quantities import show_seconds
 from netsim.model.instance import Instance
 from netsim.model.memory import show_bytes
@@ -16,40 +17,26 @@ SCRATCH_FACTOR = 2
 
 def describe(instance: Instance) -> str:
     network, spec = instance.network, instance.network.loaded.spec
-    lines = [
-        network.title,
-        f"dt {show_seconds(network.dt.value)}, {spec.method}, {spec.precision} precision",
-    ]
-    lines += ["", "Groups"]
+    dt = show_seconds(network.dt.value)
+    lines = [network.title, f"dt {dt}, {spec.method}, {spec.precision} precision", "", "Groups"]
     for name, group in network.groups.items():
         shape = f" ({' x '.join(map(str, group.shape))})" if len(group.shape) > 1 else ""
-        lines += [f"  {name}: {_counted(group.size, 'neuron')}{shape}", *_roles(group)]
+        lines += [f"  {name}: {counted(group.size, 'neuron')}{shape}", *_roles(group)]
     lines += ["", "Synapses"] if network.synapses else []
     for name, body in network.synapses.items():
-        lines += [
-            f"  {name}: {body.source} -> {body.target}, {_counted(instance.size(name), 'synapse')}",
-            *_roles(body),
-        ]
+        count = counted(instance.size(name), "synapse")
+        lines += [f"  {name}: {body.source} -> {body.target}, {count}", *_roles(body)]
     lines += ["", "Data"] if network.datasets else []
     for name, dataset in network.datasets.items():
-        parts = (
-            f"{part or 'all'} {'endless' if n is None else f'{n:,}'}"
-            for part, n in dataset.parts.items()
-        )
+        sizes = {part or "all": f"{n:,}" if n else "endless" for part, n in dataset.parts.items()}
+        parts = (f"{part} {size}" for part, size in sizes.items())
         fields = (f"{key} {list(field.shape)}" for key, field in dataset.fields.items())
         lines += [f"  {name}: {', '.join(parts)}; fields {', '.join(fields)}"]
-    lines += [
-        "",
-        "Protocol",
-        *(_stage(name, plan, network) for name, plan in network.plans.items()),
-    ]
+    lines += ["", "Protocol"]
+    lines += [_stage(name, plan, network) for name, plan in network.plans.items()]
     if notes := network.notes:
         lines += ["", "Notes", *(f"  {note}" for note in notes)]
     return "\n".join([*lines, "", _memory(instance)])
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _roles(part: Part) -> list[str]:
@@ -62,9 +49,8 @@ def _roles(part: Part) -> list[str]:
 
 def _stage(name: str, plan: StagePlan, network: Network) -> str:
     stage = plan.variants[0]
-    words = [
-        f"{_counted(stage.trials, 'trial')} of {show_seconds(stage.duration * network.dt.value)}"
-    ]
+    duration = show_seconds(stage.duration * network.dt.value)
+    words = [f"{counted(stage.trials, 'trial')} of {duration}"]
     words += [f"in batches of {stage.batch}"] if stage.batch > 1 else []
     words += ["learning" if stage.learn else "not learning", "reset" if stage.reset else "no reset"]
     words += [f"for {len(plan.variants)} values of {plan.sweep.parameter}"] if plan.sweep else []

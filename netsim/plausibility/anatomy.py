@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 from functools import cached_property
 
+from netsim.language.equations.lines import Equation
 from netsim.language.equations.tree import Expr, operands
 from netsim.model.dependencies import Change, Channel, Flow, presented
+from netsim.model.stages import Stage
 from netsim.model.terms import At, Slot, Total
 
 
@@ -37,6 +39,18 @@ class Anatomy(Flow):
         return [channel for channel in self.channels if channel.total in used]
 
     @cached_property
+    def learning(self) -> list[Channel]:
+        """The live channels whose weights learn."""
+        return [channel for channel in self.live if self.is_plastic(channel)]
+
+    @cached_property
+    def learning_stages(self) -> list[Stage]:
+        return [stage for stage in self.stages if self.learns_in(stage)]
+
+    def sent_by(self, group: str) -> list[Channel]:
+        return [channel for channel in self.live if channel.sender == group]
+
+    @cached_property
     def channel_of(self) -> dict[Expr, Channel]:
         return {channel.total: channel for channel in self.channels if channel.total}
 
@@ -56,22 +70,18 @@ class Anatomy(Flow):
         """What a rule needs, down to the neurons' activity, which any of their synapses knows."""
         return self.behind((change.value for change in changes), self.activity)
 
-    def plastic_inputs(self, nodes: Iterable[Expr]) -> list[Channel]:
-        channels = (
-            self.channel_of.get(node.term if isinstance(node, At) else node) for node in nodes
-        )
-        return [channel for channel in channels if channel and self.is_plastic(channel)]
+    @cached_property
+    def read_by_rules(self) -> set[Expr]:
+        return self.reads(change for changes in self.rules.values() for change in changes)
 
-    def local_to(self, roots: Iterable[Expr]) -> set[Expr]:
-        """What the roots depend on within their own neuron or synapse, and the sums that arrive."""
-        return self.behind(roots, self.sums)
+    def plastic_inputs(self, nodes: Iterable[Expr]) -> list[Channel]:
+        terms = (node.term if isinstance(node, At) else node for node in nodes)
+        return list(filter(self.is_plastic, filter(None, map(self.channel_of.get, terms))))
 
     def quote_sum(self, total: Total) -> str:
         lines = self.network.definitions.declared.sums[self.sums[total]]
-        own = next(
-            line for line in lines if (line.synapses, line.side) == (total.synapses, total.side)
-        )
-        return f"{own.equation.name} = {own.equation.text}"
+        own = (line for line in lines if (line.synapses, line.side) == (total.synapses, total.side))
+        return _quoted(next(own).equation)
 
     def quote_channel(self, channel: Channel) -> str:
         if channel.total:
@@ -82,9 +92,7 @@ class Anatomy(Flow):
     def quote(self, change: Change) -> str:
         """The change as the spec has it."""
         if not change.key:
-            equation = self.network.stored[change.slot].equation
-            left = f"d{equation.name}/dt" if equation.kind == "differential" else equation.name
-            return f"{left} = {equation.text}"
+            return _quoted(self.network.stored[change.slot].equation)
         declared = self.network.definitions.declared
         return "; ".join(
             f"{statement.target} {statement.operator} {statement.text}"
@@ -99,12 +107,13 @@ class Anatomy(Flow):
     def quote_holder(self, group: str, node: Expr) -> str:
         """The group's equation or statement that most directly holds a node."""
         values, variables = self.network.definitions.values, self.network.groups[group].variables
-        written = [
-            variable for variable in variables.values() if variable.equation.kind == "subexpression"
-        ]
-        holders = [variable for variable in written if node in values[variable.var].nodes]
-        if holders:
-            equation = min(holders, key=lambda variable: len(values[variable.var].nodes)).equation
-            return f"{equation.name} = {equation.text}"
+        written = [item for item in variables.values() if item.equation.kind == "subexpression"]
+        if holders := [item for item in written if node in values[item.var].nodes]:
+            return _quoted(min(holders, key=lambda item: len(values[item.var].nodes)).equation)
         own = (change for change in self.all_changes if change.owner == group)
         return next((self.quote(change) for change in own if node in operands(change.value)), "")
+
+
+def _quoted(equation: Equation) -> str:
+    left = f"d{equation.name}/dt" if equation.kind == "differential" else equation.name
+    return f"{left} = {equation.text}"

@@ -1,10 +1,11 @@
 """The kinds of implausibility, and their known remedies."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 # An obstacle is something that no known mechanism does. A simplification has a known way round.
 Severity = Literal["obstacle", "simplification"]
+SEVERITIES = get_args(Severity)
 
 
 @dataclass(frozen=True)

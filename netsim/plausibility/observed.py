@@ -21,7 +21,7 @@ from netsim.plausibility.anatomy import Anatomy
 from netsim.plausibility.findings import Finding
 from netsim.program.passes.factors import bold_products, off_side
 from netsim.results import Result
-from netsim.results.films import Film, read_film
+from netsim.results.films import Kind, read_film
 
 # A value below this share of the largest has no sign to speak of.
 NEGLIGIBLE = 1e-3
@@ -73,9 +73,8 @@ def _sent(anatomy: Anatomy, channel: Channel, seen: dict[Var, np.ndarray]) -> np
     if len(parts := [part for part in parts if part is not ONE]) != 1:
         return None
     signal = off_side(parts[0])
-    signal = substitute(
-        signal, {past: values[Var(past.owner, past.name)] for past in signal.find(Past)}
-    )
+    present = {past: values[Var(past.owner, past.name)] for past in signal.find(Past)}
+    signal = substitute(signal, present)
     own = {str(var): samples for var, samples in seen.items() if var.owner == channel.sender}
     signal = substitute(signal, {values[var]: Name(str(var)) for var in seen if str(var) in own})
     if not all(isinstance(node, Name | Num | Param) for node in operands(signal)):
@@ -84,22 +83,20 @@ def _sent(anatomy: Anatomy, channel: Channel, seen: dict[Var, np.ndarray]) -> np
     return found[np.isfinite(found).all(1)]
 
 
-def _seen(anatomy: Anatomy, film: Film) -> dict[Var, np.ndarray]:
+def _seen(anatomy: Anatomy, result: Result, kind: Kind) -> dict[Var, np.ndarray]:
     known = {str(var): var for var in anatomy.network.definitions.values}
+    film = read_film(result.extras, kind)
     return {known[track.name]: frames for track, frames in film if track.name in known}
 
 
 def _rates(anatomy: Anatomy, result: Result) -> Iterator[Finding]:
-    network = anatomy.network
-    through, ends = (
-        _seen(anatomy, read_film(result.extras, kind)) for kind in ("trial", "samples")
-    )
-    ends = ends or through
+    through = _seen(anatomy, result, "trial")
+    ends = _seen(anatomy, result, "samples") or through
     both = {var: np.vstack([samples, ends.get(var, samples)]) for var, samples in through.items()}
-    learning = {channel.receiver for channel in anatomy.live if anatomy.is_plastic(channel)}
+    learning = {channel.receiver for channel in anatomy.learning}
     coding = learning - {slot.owner for slot in anatomy.clamped}
     for channel in anatomy.live:
-        group = network.groups[channel.sender]
+        group = anatomy.network.groups[channel.sender]
         rates = None if group.spikes or not channel.total else _sent(anatomy, channel, both)
         if rates is None or not rates.any():
             continue
@@ -134,7 +131,7 @@ def _growth(anatomy: Anatomy, result: Result) -> Iterator[Finding]:
     for track, frames in film:
         if not (slot := weights.get(track.name)) or _is_bounded(anatomy, slot):
             continue
-        for stage in (stage for stage in anatomy.stages if anatomy.learns_in(stage)):
+        for stage in anatomy.learning_stages:
             length = stage.duration * anatomy.network.dt.value or 1.0
             rows = [n for n, moment in enumerate(film.reel.moments) if moment.stage == stage.name]
             rows = [n for n in rows if np.isfinite(frames[n]).any()]
@@ -145,9 +142,8 @@ def _growth(anatomy: Anatomy, result: Result) -> Iterator[Finding]:
                     f"The weights grew {factor:.3g}-fold over the second half of {stage.name}, and "
                     "were not slowing down. The rule has no bound and no decay."
                 )
-                yield Finding(
-                    "unbounded_weights", slot.owner, why, anatomy.quote(anatomy.changes[slot][0])
-                )
+                term = anatomy.quote(anatomy.changes[slot][0])
+                yield Finding("unbounded_weights", slot.owner, why, term)
 
 
 def _unchecked_growth(done: np.ndarray, sizes: np.ndarray) -> float | None:

@@ -12,7 +12,7 @@ from netsim.plausibility.findings import Finding
 
 def protocol_findings(anatomy: Anatomy) -> Iterator[Finding]:
     """Only stages that learn are judged, as a test is the experimenter's business."""
-    for stage in (stage for stage in anatomy.stages if anatomy.learns_in(stage)):
+    for stage in anatomy.learning_stages:
         if stage.batch > 1:
             why = (
                 f"Each change is the mean over {stage.batch:,} samples that are worked on side by "
@@ -67,19 +67,17 @@ def _reset(anatomy: Anatomy, stage: Stage) -> Iterator[Finding]:
 
 def _targets(anatomy: Anatomy, stage: Stage) -> Iterator[Finding]:
     given = presented(stage)
-    reads = anatomy.reads(change for changes in anatomy.rules.values() for change in changes)
+    active = [slot for slot in given if slot in anatomy.activity]
     for slot, value in given.items():
         fields = {field.name for field in value.find(Name)}
-        inputs = [
-            other for other in given if other.owner != slot.owner and other in anatomy.activity
-        ]
+        inputs = [other for other in active if other.owner != slot.owner]
         if not (fields and inputs) or _is_reward(anatomy, stage, slot):
             continue
         term = f"present: {slot}: {', '.join(sorted(fields))}"
-        if slot in reads and slot not in anatomy.activity:
+        if slot in anatomy.read_by_rules and slot not in active:
             why = "A teacher hands each neuron its right answer, at the moment of the input."
             yield Finding("clamped_target", slot.owner, why, term)
-        elif slot in anatomy.activity and _is_answer(anatomy, stage, slot):
+        elif slot in active and _is_answer(anatomy, stage, slot):
             why = "A teacher forces each neuron to its right answer while the network learns."
             yield Finding("clamped_target", slot.owner, why, term)
 
@@ -96,15 +94,10 @@ def _is_reward(anatomy: Anatomy, stage: Stage, slot: Slot) -> bool:
 
 def _is_answer(anatomy: Anatomy, stage: Stage, slot: Slot) -> bool:
     """The network predicts it, and elsewhere must do without it."""
-    predicted = any(
-        channel.receiver == slot.owner and anatomy.is_plastic(channel) for channel in anatomy.live
-    )
+    predicted = any(channel.receiver == slot.owner for channel in anatomy.learning)
     rest = presented(stage).keys() - {slot}
-    tested = any(
-        given.keys() & rest and slot not in given for given in map(presented, anatomy.stages)
-    )
-    sends_forward = any(
-        channel.sender == slot.owner and channel.side == "post" for channel in anatomy.live
-    )
+    elsewhere = map(presented, anatomy.stages)
+    tested = any(given.keys() & rest and slot not in given for given in elsewhere)
+    sends_forward = any(channel.side == "post" for channel in anatomy.sent_by(slot.owner))
     first = all(channel.receiver != other.owner for other in rest for channel in anatomy.live)
-    return predicted and (bool(tested) or first or not sends_forward)
+    return predicted and (tested or first or not sends_forward)

@@ -63,20 +63,14 @@ def _judge(anatomy: Anatomy, owner: str, changes: list[Change], total: Total) ->
 
 def _pools(anatomy: Anatomy, channel: Channel) -> bool:
     """Whether it adds up, unweighted, the very signals that the set's weights carry."""
-    weighted = (
-        other for other in anatomy.channels if other.synapses == channel.synapses and other.weights
-    )
+    alongside = (other for other in anatomy.channels if other.synapses == channel.synapses)
+    weighted = (other for other in alongside if other.weights)
     return not channel.weights and any(set(channel.sent) <= set(other.sent) for other in weighted)
 
 
 def backward_passes(anatomy: Anatomy) -> Iterator[Finding]:
     """A hidden neuron is told its own error, by feedback that leaves its activity untouched."""
-    reads = anatomy.reads(change for changes in anatomy.rules.values() for change in changes)
-    forward = [
-        channel
-        for channel in anatomy.live
-        if channel.side == "post" and anatomy.is_plastic(channel)
-    ]
+    forward = [channel for channel in anatomy.learning if channel.side == "post"]
     hidden = {channel.sender for channel in forward} & {channel.receiver for channel in forward}
     for channel in anatomy.live:
         total, group = channel.total, channel.receiver
@@ -85,11 +79,9 @@ def backward_passes(anatomy: Anatomy) -> Iterator[Finding]:
         # A neuron's own drive may be silent too, when it is compared with a sampled state.
         is_drive = channel in forward and not _depends_on_output(anatomy, channel.term, group)
         learners = [name for name, body in anatomy.network.synapses.items() if body.target == group]
-        needed = total in reads and any(
-            total in anatomy.reads(anatomy.rules.get(name, ()))
-            for name in learners
-            if name != channel.synapses
-        )
+        others = (name for name in learners if name != channel.synapses)
+        reads = (anatomy.reads(anatomy.rules.get(name, ())) for name in others)
+        needed = total in anatomy.read_by_rules and any(total in read for read in reads)
         if needed and total not in anatomy.activity and not is_drive:
             why = (
                 f"{channel.synapses} brings each neuron its own error, {anatomy.sums[total]}, "
@@ -100,7 +92,7 @@ def backward_passes(anatomy: Anatomy) -> Iterator[Finding]:
 
 def _depends_on_output(anatomy: Anatomy, term: Expr, group: str) -> bool:
     reached = anatomy.behind([term])
-    return any(channel.sender == group and channel.total in reached for channel in anatomy.live)
+    return any(channel.total in reached for channel in anatomy.sent_by(group))
 
 
 def verdicts(anatomy: Anatomy, findings: list[Finding]) -> dict[str, Verdict]:
@@ -120,8 +112,10 @@ def verdicts(anatomy: Anatomy, findings: list[Finding]) -> dict[str, Verdict]:
 
 def _has_third_factor(anatomy: Anatomy, name: str) -> bool:
     """Whether the rule reads, at the target, a signal from elsewhere that is not its activity."""
-    values = (change.value for change in anatomy.rules[name])
-    at_ends = [node for node in anatomy.behind(values, _at_nodes(anatomy)) if isinstance(node, At)]
+    values = [change.value for change in anatomy.all_changes]
+    barrier = {node for node in operands(*values) if isinstance(node, At)}
+    read = anatomy.behind((change.value for change in anatomy.rules[name]), barrier)
+    at_ends = [node for node in read if isinstance(node, At)]
     at_target = [node for end in at_ends for node in read_at(end, "post")]
     reached = anatomy.behind(at_target, anatomy.activity | anatomy.sums.keys())
     own = {var for total, var in anatomy.sums.items() if total.synapses == name}
@@ -142,8 +136,3 @@ def _has_third_factor(anatomy: Anatomy, name: str) -> bool:
 
 def _is_state(anatomy: Anatomy, node: Expr) -> bool:
     return isinstance(node, Slot) and node.per_sample and node.owner in anatomy.network.groups
-
-
-def _at_nodes(anatomy: Anatomy) -> set[Expr]:
-    values = (change.value for change in anatomy.all_changes)
-    return {node for value in values for node in operands(value) if isinstance(node, At)}

@@ -9,7 +9,7 @@ from netsim.explanation.subjects import Subject, opened
 from netsim.model.network import Network
 from netsim.plausibility import protocol, rules, wiring
 from netsim.plausibility.anatomy import Anatomy
-from netsim.plausibility.findings import KINDS, Finding
+from netsim.plausibility.findings import KINDS, SEVERITIES, Finding
 from netsim.plausibility.observed import run_findings
 from netsim.results import Result
 
@@ -64,10 +64,7 @@ class Audit:
 
     def blocks(self) -> Iterator[Block]:
         """Everything below the heading."""
-        counts = (
-            f"{counted(self.count(severity), 'kind')} of {severity}"
-            for severity in ("obstacle", "simplification")
-        )
+        counts = (f"{counted(self.count(level), 'kind')} of {level}" for level in SEVERITIES)
         yield Paragraph(
             f"{' and '.join(counts)}. An obstacle is something that no known mechanism does; a "
             "simplification has a known way round."
@@ -84,11 +81,8 @@ class Audit:
     def _overview(self) -> Iterator[list[str]]:
         for name in dict.fromkeys([*self.verdicts, *(finding.where for finding in self)]):
             kinds = ", ".join(finding.kind for finding in self if finding.where == name)
-            yield [
-                name,
-                self.verdicts[name].locality if name in self.verdicts else "(stage)",
-                kinds or "none",
-            ]
+            locality = self.verdicts[name].locality if name in self.verdicts else "(stage)"
+            yield [name, locality, kinds or "none"]
 
     def _localities(self) -> Iterator[Block]:
         for locality, meaning in rules.MEANINGS.items():
@@ -136,14 +130,8 @@ def audit_of(network: Network, result: Result | None) -> Audit:
     found += run_findings(anatomy, result) if result else ()
     firsts = {(finding.kind, finding.where): finding for finding in reversed(found)}
     order = {name: n for n, name in enumerate((*network.synapses, *network.groups))}
-    findings = sorted(
-        firsts.values(),
-        key=lambda finding: (
-            list(KINDS).index(finding.kind),
-            order.get(finding.where, 0),
-            finding.where,
-        ),
-    )
+    findings = sorted(firsts.values(), key=lambda first: (order.get(first.where, 0), first.where))
+    findings.sort(key=lambda finding: list(KINDS).index(finding.kind))
     verdicts = rules.verdicts(anatomy, findings)
     return Audit(network.name, network.title, findings, verdicts, result is not None)
 
@@ -152,12 +140,10 @@ def comparison(audits: Sequence[Audit]) -> str:
     """A row for each kind that any of them has, and a column for each network."""
 
     def cell(one: Audit, kind: str) -> str:
-        places = [finding.where for finding in one if finding.kind == kind]
         if KINDS[kind].needs_run and not one.saw_run:
             return "(not run)"
-        return (
-            ", ".join(places) if len(places) < 3 else f"{places[0]} and {len(places) - 1} more"
-        ) or "-"
+        places = [finding.where for finding in one if finding.kind == kind] or ["-"]
+        return ", ".join(places) if len(places) < 3 else f"{places[0]} and {len(places) - 1} more"
 
     def learning(one: Audit) -> str:
         present = {verdict.locality for verdict in one.verdicts.values()}
@@ -165,7 +151,7 @@ def comparison(audits: Sequence[Audit]) -> str:
 
     kinds = [kind for kind in KINDS if any(kind in audit.kinds for audit in audits)]
     rows = [["least local rule", *map(learning, audits)]]
-    for severity in ("obstacle", "simplification"):
+    for severity in SEVERITIES:
         rows.append([f"{severity}s", *(str(audit.count(severity)) for audit in audits)])
         own = (kind for kind in kinds if KINDS[kind].severity == severity)
         rows += [[f"- {kind}", *(cell(audit, kind) for audit in audits)] for kind in own]

@@ -51,18 +51,12 @@ def one_to_one_wiring(anatomy: Anatomy) -> Iterator[Finding]:
 
 def _compares(anatomy: Anatomy, link: Channel) -> bool:
     """Whether the receiver sets the link against a learned prediction, and answers with that."""
-    answers = (
-        channel
-        for channel in anatomy.live
-        if (channel.sender, channel.receiver) == (link.receiver, link.sender)
-    )
+    answers = (back for back in anatomy.sent_by(link.receiver) if back.receiver == link.sender)
     for answer in answers:
-        inputs = anatomy.local_to(answer.sent)
+        inputs = anatomy.behind(answer.sent, anatomy.sums)  # Within the neuron, and what arrives.
         predictions = anatomy.plastic_inputs(inputs)
         # Value units get learned input too, but it is an error sent back, which they integrate.
-        relayed = link.total in answer.sent or any(
-            channel.side == "post" for channel in predictions
-        )
+        relayed = link.total in answer.sent or any(guess.side == "post" for guess in predictions)
         if link.total in inputs and predictions and relayed:
             return True
     return False
@@ -70,7 +64,7 @@ def _compares(anatomy: Anatomy, link: Channel) -> bool:
 
 def _own_error(anatomy: Anatomy, group: str) -> Channel | None:
     """A channel that sends the group's state less its prediction, when another sends the state."""
-    outgoing = [channel for channel in anatomy.live if channel.sender == group]
+    outgoing = anatomy.sent_by(group)
     for error in outgoing:
         predictions = {channel.total for channel in anatomy.plastic_inputs(error.sent)}
         predictions &= anatomy.activity
@@ -110,11 +104,8 @@ def instantaneous_signalling(anatomy: Anatomy) -> Iterator[Finding]:
     for onward in anatomy.live:
         for arriving in filter(None, map(anatomy.channel_of.get, onward.sent)):
             is_copy = not arriving.weights and not arriving.term.find(Total)
-            if (
-                arriving.total
-                and not is_copy
-                and not anatomy.network.synapses[arriving.synapses].delay
-            ):
+            is_delayed = anatomy.network.synapses[arriving.synapses].delay
+            if arriving.total and not is_copy and not is_delayed:
                 why = (
                     f"What arrives through {arriving.synapses} leaves through {onward.synapses} in "
                     "the same instant, with no time constant and no delay."
@@ -133,13 +124,9 @@ def global_competition(anatomy: Anatomy) -> Iterator[Finding]:
         for part in operands(node.arguments[1])
     }
     reductions = [node for node in anatomy.used if isinstance(node, Reduction)]
-    quoted = {
-        reduction: anatomy.quote_holder(reduction.owner, reduction) for reduction in reductions
-    }
-    for reduction in sorted(
-        reductions,
-        key=lambda reduction: (reduction.owner, reduction not in divisors, quoted[reduction]),
-    ):
+    quoted = {node: anatomy.quote_holder(node.owner, node) for node in reductions}
+    reductions.sort(key=lambda node: (node.owner, node not in divisors, quoted[node]))
+    for reduction in reductions:
         normalises = reduction in divisors and is_per_sample(reduction)
         is_pooling = reduction.function in ("sum", "mean") and not normalises
         if not is_pooling and anatomy.network.groups[reduction.owner].size > 1:

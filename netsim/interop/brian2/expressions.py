@@ -83,8 +83,8 @@ class Printer:
 
     def _condition(self, node: Expr) -> str:
         """Brian2 tells conditions from numbers."""
-        is_test = isinstance(node, Call) and node.function in (*COMPARISONS, *LOGIC)
-        if isinstance(node, Call) and is_test and (self.owner, node) not in self.equations.titles:
+        is_named = (self.owner, node) in self.equations.titles
+        if isinstance(node, Call) and node.function in (*COMPARISONS, *LOGIC) and not is_named:
             return self._test(node)
         return f"({self._number(node)} != 0)"
 

@@ -50,7 +50,8 @@ class Names:
         self._brian = built_in | {*_ATTRIBUTES.split()}
         self._brian |= {*dir(module.NeuronGroup), *dir(module.Synapses)}
         parameters = network.loaded.parameters
-        own = {variable.var.name for variable in network.variables()}
+        variables = [variable.var for variable in network.variables()]
+        own = {var.name for var in variables}
         self._taken = python | own | {*parameters, *network.parts, *network.plans} | self._brian
         self.renamed: dict[str, str] = {}
         self.functions: dict[tuple[str, int], str] = {}
@@ -65,9 +66,7 @@ class Names:
         }
         python |= network.parts.keys()
         self.stages = {name: self._kept(name, python, "stage") for name in network.plans}
-        self.variables = {
-            variable.var: self._variable(network, variable.var) for variable in network.variables()
-        }
+        self.variables = {var: self._variable(network, var) for var in variables}
 
     def _kept(self, name: str, taken: set[str], kind: str) -> str:
         if name in taken:
@@ -98,9 +97,8 @@ class Names:
         """What an equation calls one of the language's functions."""
         if function in _FUNCTIONS and (function, arity) not in self.functions:
             # One function of Brian2's has one number of arguments, and its `poisson` draws.
-            name = (
-                self.fresh(f"{function}_of") if function in ("propagator", "poisson") else function
-            )
+            needs_own_name = function in ("propagator", "poisson")
+            name = self.fresh(f"{function}_of") if needs_own_name else function
             self.functions[function, arity] = name
             self.definitions.append(f'define("{name}", {_FUNCTIONS[function]}, {arity})')
         return self.functions.get((function, arity), function)

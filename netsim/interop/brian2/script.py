@@ -13,6 +13,7 @@ import numpy as np
 
 from netsim.api import load
 from netsim.errors import Place, SpecError, UnsupportedError
+from netsim.explanation.notation import clean
 from netsim.interop.brian2.equations import Equations
 from netsim.interop.brian2.helpers import definitions_in, helpers_for, names_in
 from netsim.interop.brian2.names import Names
@@ -46,6 +47,7 @@ _IMPORTS = {
     "CodeRunner": "from brian2.groups.group import CodeRunner",
 }
 _BEYOND_ARITHMETIC = ast.Call | ast.Compare | ast.BoolOp
+_WORKED_OUT = "# Sizes, counts and the arrays are worked out, and no longer follow these:"
 _OPENING = """prefs.codegen.target = "numpy"
 prefs.codegen.loop_invariant_optimisations = False  # They would rearrange the arithmetic.
 BrianLogger.suppress_name("unused_brian_object")  # The stages run them, with no Network.
@@ -109,8 +111,7 @@ def to_brian2(
 
 def _comment(*texts: str) -> str:
     """No line break or control character of the user's survives."""
-    plain = ("".join(char if char.isprintable() else " " for char in text) for text in texts)
-    wrapped = (textwrap.wrap(" ".join(text.split()), 98) for text in plain)
+    wrapped = (textwrap.wrap(clean(text), 98) for text in texts)
     return "\n#\n".join("\n".join(f"# {line}" for line in lines) for lines in wrapped if lines)
 
 
@@ -137,9 +138,7 @@ def _model(objects: Objects) -> str:
     network = objects.network
     settings = [f"defaultclock.dt = {quantity(network.dt.value, brian.seconds())}"]
     if network.loaded.parameters:
-        settings.append(
-            "# Sizes, counts and the arrays are worked out, and no longer follow these:"
-        )
+        settings.append(_WORKED_OUT)
     settings += _parameters(objects)
     paragraphs = [settings, objects.names.definitions]
     for owner, body in network.definitions.declared.bodies.items():
@@ -152,7 +151,7 @@ def _code(objects: Objects, protocol: str) -> str:
     functions = [
         called(f"{name} = {maker}", arguments) for (maker, *arguments), name in objects.code.items()
     ]
-    if "each_sample" in names_in(protocol) or "average" in names_in(protocol):
+    if names_in(protocol) & {"each_sample", "average"}:
         functions.append(called("per_sample = ", objects.per_sample(), "[]"))
     sections = {
         "The network": _model(objects),
@@ -167,14 +166,11 @@ def _code(objects: Objects, protocol: str) -> str:
 
 def _imports(code: str) -> str:
     nodes = list(ast.walk(ast.parse(code)))
-    bound = {
-        node.id for node in nodes if isinstance(node, ast.Name) and type(node.ctx) is ast.Store
-    }
+    names = (node for node in nodes if isinstance(node, ast.Name))
+    bound = {node.id for node in names if isinstance(node.ctx, ast.Store)}
     bound |= {node.arg for node in nodes if isinstance(node, ast.arg)} | {*definitions_in(code)}
     free = names_in(code) - bound - {*dir(builtins), "__file__"}
     from_brian = sorted(name for name in free - _IMPORTS.keys() if hasattr(brian.brian2(), name))
     lines = [line for name, line in _IMPORTS.items() if name in free]
-    wrapped = textwrap.fill(
-        ", ".join(from_brian), 100, initial_indent="    ", subsequent_indent="    "
-    )
+    wrapped = textwrap.indent(textwrap.fill(", ".join(from_brian), 96), "    ")
     return "\n".join([*lines, f"from brian2 import (\n{wrapped},\n)"])

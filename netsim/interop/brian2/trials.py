@@ -186,10 +186,8 @@ class Trial:
     def _duration(self, steps: int) -> str:
         """By the name of a parameter, where the trial runs for one."""
         loaded, dt = self.network.loaded, self.network.dt.value
-        trial = next(
-            spec for keys, spec in stage_specs(loaded) if keys[-1] == self.stage.name
-        ).trial
-        names = [str(step.run) for step in trial if step.run in loaded.parameters]
+        spec = next(spec for keys, spec in stage_specs(loaded) if keys[-1] == self.stage.name)
+        names = [str(step.run) for step in spec.trial if step.run in loaded.parameters]
         if not any(isinstance(step, stages.Set) for step in self.stage.steps):
             for name in names:
                 seconds = self.stage.parameters.get(name, loaded.parameters[name].value)
