@@ -77,8 +77,9 @@ class Dataset:
         self._row_count = count if spec.patch is None else None
         self._division = divide(count, source.part_of, spec, entry)
         self.parts: Mapping[str, int | None] = self._division.sizes(self._row_count is None)
+        self._training_part = "train" if "train" in self.parts else ""
         self._recipes = self._plan(earlier)
-        self.fields: Mapping[str, Field] = self._with_rate(_described(self._recipes))
+        self.fields: Mapping[str, Field] = self._with_rate(self._recipes.fields)
         self.notes: Sequence[str] = tuple(entry.notes)
 
     def _with_rate(self, fields: dict[str, Field]) -> dict[str, Field]:
@@ -117,10 +118,6 @@ class Dataset:
             recipes.add_field(name, given, entry.at("fields", name))
         return recipes
 
-    @property
-    def _training_part(self) -> str:
-        return "train" if "train" in self.parts else ""
-
     def _fitting_count(self) -> int:
         count = self.parts[self._training_part] or FITTING_PATCHES
         return count if self._row_count else min(count, FITTING_PATCHES)
@@ -144,9 +141,8 @@ class Dataset:
             arrays |= {" pictures": self._album.values, " shapes": self._album.shapes}
         if self.source.part_of is not None:
             arrays[" parts"] = self.source.part_of
-        digest.update(
-            repr((self.parts, {n: f.flat_shape for n, f in self.fields.items()})).encode()
-        )
+        shapes = {name: field.flat_shape for name, field in self.fields.items()}
+        digest.update(repr((self.parts, shapes)).encode())
         hashes: dict[int, bytes] = {}
         for name, values in arrays.items():
             if id(values) not in hashes:
@@ -170,7 +166,7 @@ class Dataset:
 
     def _replanned(self, preparation: Preparation) -> Recipes:
         recipes = self._plan(preparation)
-        for name, field in _described(recipes).items():
+        for name, field in recipes.fields.items():
             if field.flat_shape != self.fields[name].flat_shape:
                 raise self._entry.error(
                     f"'{name}' has {self.fields[name].width} classes here, and {field.width} in "
@@ -178,10 +174,6 @@ class Dataset:
                     "List all of them under the field's 'classes'.",
                 )
         return recipes
-
-
-def _described(recipes: Recipes) -> dict[str, Field]:
-    return {name: node.field for name, node in recipes.nodes.items()}
 
 
 def _hash(values: np.ndarray) -> bytes:
@@ -193,9 +185,6 @@ def _hash(values: np.ndarray) -> bytes:
 
 
 def _parameters_used(spec: DataSpec, entry: Entry) -> list[tuple[str, float]]:
-    words = set(
-        re.findall(r"\w+", spec.model_dump_json(exclude_defaults=True, exclude=set(PATH_KEYS)))
-    )
-    return [
-        (name, entry.parameters[name].value) for name in sorted(words & entry.parameters.keys())
-    ]
+    settings = spec.model_dump_json(exclude_defaults=True, exclude=set(PATH_KEYS))
+    used = entry.parameters.keys() & re.findall(r"\w+", settings)
+    return [(name, entry.parameters[name].value) for name in sorted(used)]

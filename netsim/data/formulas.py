@@ -102,9 +102,8 @@ def _by_blocks(
 
     @lru_cache(maxsize=2)
     def block_values(block: int) -> np.ndarray:
-        return evaluate(
-            np.arange(block * length, min((block + 1) * length, count or 1 << 62)), block
-        )
+        end = min((block + 1) * length, count or 1 << 62)
+        return evaluate(np.arange(block * length, end), block)
 
     def read(rows: np.ndarray) -> np.ndarray:
         values = np.empty((len(rows), *description.flat_shape))

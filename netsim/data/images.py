@@ -1,6 +1,5 @@
 """From pictures to the field `pixels`: filtered, and whole or cut into random patches."""
 
-import math
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -28,9 +27,8 @@ def with_pictures(source: Source, spec: DataSpec, entry: Entry) -> Source:
     """Treats the inputs as pictures, and keeps those that the spec can use."""
     if source.pictures is None:
         source = _from_inputs(source, spec, entry)
-    pictures = source.pictures or []
     if spec.patch is None:
-        return replace(source, pictures=_of_one_size(pictures, entry))
+        return replace(source, pictures=_of_one_size(source.pictures or [], entry))
     rows, cols = (side + 2 * BORDER for side in entry.at("patch").rows_and_cols(spec.patch))
     tests: dict[str, Callable[[np.ndarray], bool]] = {
         f"smaller than {rows}x{cols}, the patch with its border": lambda picture: (
@@ -39,14 +37,13 @@ def with_pictures(source: Source, spec: DataSpec, entry: Entry) -> Source:
         "of one flat colour": lambda picture: spec.control != "noise" and _is_flat(picture),
     }
     for reason, fails in tests.items():
-        kept = np.array([not fails(picture) for picture in pictures])
+        kept = np.array([not fails(picture) for picture in source.pictures or []])
         if not kept.any():
             raise entry.at("patch").error(f"every picture is {reason}", "Give other pictures.")
         if not kept.all():
             entry.note(f"Skipped {np.sum(~kept)} picture(s) {reason}.")
-            pictures = [picture for picture, keep in zip(pictures, kept, strict=True) if keep]
-            source = replace(source.keep(kept), pictures=pictures)
-    entry.note(f"Patches come from {len(pictures)} picture(s).")
+            source = source.keep(kept)
+    entry.note(f"Patches come from {source.count} picture(s).")
     return source
 
 
@@ -80,9 +77,8 @@ def _from_inputs(source: Source, spec: DataSpec, entry: Entry) -> Source:
             "Give pictures, or an array of shape (count, rows, cols) or (count, rows, cols, 3).",
         )
     framing = Framing.of(spec, entry)
-    entry.check_bytes(
-        4 * len(values) * math.prod(framing.target(*values.shape[1:3])), "the pictures"
-    )
+    rows, cols = framing.target(*values.shape[1:3])
+    entry.check_bytes(4 * len(values) * rows * cols, "the pictures")
     return replace(source, arrays=others, pictures=[framing.apply(value) for value in values])
 
 

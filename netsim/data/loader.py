@@ -90,9 +90,8 @@ def _own_source(spec: DataSpec, entry: Entry) -> Source:
     if spec.bundled is not None:
         return read_bundled(spec.bundled, spec, entry.at("bundled"))
     if not spec.generate:
-        way_out = (
-            f"Give it one of {', '.join(SOURCE_KEYS)}, or run with --data {entry.keys[1]}=PATH."
-        )
+        keys, name = ", ".join(SOURCE_KEYS), entry.keys[1]
+        way_out = f"Give it one of {keys}, or run with --data {name}=PATH."
         raise entry.error("this data set has no source", way_out)
     for key in ("patch", "whiten", "surround", "variance", "control"):
         if getattr(spec, key) not in (None, False):

@@ -11,6 +11,7 @@ from netsim.language.equations.random import stream_key
 
 # From row numbers to an array of shape (rows, *field.flat_shape), which the caller may not change.
 Reader = Callable[[np.ndarray], np.ndarray]
+Transform = Callable[[np.ndarray], np.ndarray]
 CHUNK_VALUES = 1 << 17
 CACHED_VALUES = 1 << 23
 
@@ -102,16 +103,12 @@ def stored(values: np.ndarray, description: Field) -> Node:
     return Node(description, lambda draw: flat.__getitem__)
 
 
-def mapped(
-    node: Node, function: Callable[[np.ndarray], np.ndarray], description: Field | None = None
-) -> Node:
+def mapped(node: Node, function: Transform, description: Field | None = None) -> Node:
     return fitted_map(node, lambda draw: function, description)
 
 
 def fitted_map(
-    node: Node,
-    fit: Callable[[Draw], Callable[[np.ndarray], np.ndarray]],
-    description: Field | None = None,
+    node: Node, fit: Callable[[Draw], Transform], description: Field | None = None
 ) -> Node:
     """Applies the function that `fit` returns to a float64 copy of the node's values."""
 

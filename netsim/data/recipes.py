@@ -30,6 +30,10 @@ class Recipes:
     cached_bytes: int = 0
     _raw: dict[Node, Array] = field(default_factory=dict)
 
+    @property
+    def fields(self) -> dict[str, Field]:
+        return {name: node.field for name, node in self.nodes.items()}
+
     def add_arrays(self, spec: DataSpec, entry: Entry) -> None:
         for name, array in self.source.arrays.items():
             if array.is_text and not array.is_single:
@@ -143,12 +147,7 @@ class Recipes:
         return node
 
     def _numbered(
-        self,
-        name: str,
-        array: Array,
-        order: list[str] | None,
-        entry: Entry,
-        strict: bool = True,
+        self, name: str, array: Array, order: list[str] | None, entry: Entry, strict: bool = True
     ) -> Node:
         key = f"{name}.classes"
         earlier = (self.earlier or {}).get(key) if order is None else None
@@ -224,9 +223,8 @@ def _side_by_side(nodes: list[Node], names: list[str], entry: Entry) -> Node:
 def _reshaped(node: Node, spec: FieldSpec, entry: Entry) -> Node:
     description = node.field
     if spec.frames is not None:
-        raise entry.at("frames").error(
-            "only a formula has 'frames'", "Give 'frame_duration' alone."
-        )
+        cause = "only a formula has 'frames'"
+        raise entry.at("frames").error(cause, "Give 'frame_duration' alone.")
     if duration := frame_duration(spec, entry):
         if description.frames is None:
             _require_time_axis(description, entry.at("frame_duration"))
@@ -243,10 +241,8 @@ def _reshaped(node: Node, spec: FieldSpec, entry: Entry) -> Node:
 
 
 def _with_frames(description: Field, duration: float) -> Field:
-    frames, *shape = description.shape
-    return replace(
-        description, shape=(*shape,) or (1,), frames=frames, frame_duration=duration, columns=None
-    )
+    frames, shape = description.shape[0], description.shape[1:] or (1,)
+    return replace(description, shape=shape, frames=frames, frame_duration=duration, columns=None)
 
 
 def _require_time_axis(description: Field, entry: Entry) -> None:

@@ -162,7 +162,7 @@ def _label(source: Source, spec: DataSpec, wanted: bool, entry: Entry) -> str | 
     last = next((name for name in reversed(arrays) if not _names_rows(name, arrays[name])), None)
     with_classes = [name for name in arrays if source.is_table and _has_classes(arrays[name])]
     # One remark on every line is no rival to real classes.
-    with_classes = [n for n in with_classes if len(set(arrays[n].values.flat)) > 1] or with_classes
+    with_classes = [n for n in with_classes if arrays[n].distinct > 1] or with_classes
     if len(arrays) > 1 and last and last in with_classes:
         return last if wanted or not (arrays[last].fault or arrays[last].gaps().any()) else None
     return _likeliest_label(source, entry) if wanted else None
@@ -170,12 +170,12 @@ def _label(source: Source, spec: DataSpec, wanted: bool, entry: Entry) -> str | 
 
 def _names_rows(name: str, array: Array) -> bool:
     """An identifier that repeats, such as `species_id`, may well be the label."""
-    return is_identifier(name, array) and len(set(array.values.flat)) == len(array.values)
+    return is_identifier(name, array) and array.distinct == len(array.values)
 
 
 def _has_classes(array: Array) -> bool:
     """Text that repeats, unlike names and dates."""
-    return not _is_numeric(array) and len(set(array.values.flat)) < len(array.values)
+    return not _is_numeric(array) and array.distinct < len(array.values)
 
 
 def _likeliest_label(source: Source, entry: Entry) -> str:
@@ -208,12 +208,11 @@ def _inputs(
             raise entry.at("inputs").error("pictures have only their pixels", "Remove 'inputs'.")
         return []
     given = [spec.inputs] if isinstance(spec.inputs, str) else spec.inputs or []
-    found = [find(name, arrays) for name in given]
-    if given and all(found):
-        return [name for name in found if name]
-    for name in given:
-        if not find(name, arrays) and name not in spec.stand_ins:
-            raise absent(name, source, arrays, entry.at("inputs"))
+    lacking = [name for name in given if not find(name, arrays)]
+    if unknown := [name for name in lacking if name not in spec.stand_ins]:
+        raise absent(unknown[0], source, arrays, entry.at("inputs"))
+    if given and not lacking:
+        return [find(name, arrays) or name for name in given]
     numeric = [n for n, a in arrays.items() if n != label and _is_numeric(a)]
     # Identifiers would give away the class in a table that is sorted by it.
     measured = [name for name in numeric if not is_identifier(name, arrays[name])]

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,6 +52,11 @@ class Array:
     def is_single(self) -> bool:
         return self.values.size == len(self.values)
 
+    @cached_property
+    def distinct(self) -> int:
+        """How many different values it holds."""
+        return len(set(self.values.flat))
+
     def gaps(self) -> np.ndarray:
         """Whether each sample has a missing or infinite value."""
         flat = self.values.reshape(len(self.values), -1)
@@ -82,11 +89,13 @@ class Source:
         return len(next(iter(self.arrays.values())).values)
 
     def keep(self, rows: np.ndarray) -> "Source":
+        """`rows` is true for each sample to keep."""
         return replace(
             self,
             arrays={name: array.keep(rows) for name, array in self.arrays.items()},
             part_of=None if self.part_of is None else self.part_of[rows],
             lines=None if self.lines is None else self.lines[rows],
+            pictures=self.pictures and list(compress(self.pictures, rows)),
         )
 
 

@@ -6,13 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from netsim.data.entry import Entry
-from netsim.data.nodes import Draw, Node, fitted_map, mapped
+from netsim.data.nodes import Draw, Node, Transform, fitted_map, mapped
 from netsim.language.spec.base import Amount
 
 MAX_COMPONENTS = 5000
 # Variation below this share of the values' level is rounding error, which must not be amplified.
 _CONSTANT = 1e-12
-Transform = Callable[[np.ndarray], np.ndarray]
+# From the training rows to an offset and a factor.
+Fit = Callable[[Draw], tuple[np.ndarray, np.ndarray]]
 
 
 def standardised(node: Node, scope: str, rescale: bool, key: str, entry: Entry) -> Node:
@@ -72,14 +73,7 @@ def _mean(node: Node, scope: str, draw: Draw) -> np.ndarray:
     return mean.mean() if scope == "all" else mean
 
 
-def _affine(
-    node: Node,
-    scope: str,
-    fit: Callable[[Draw], tuple[np.ndarray, np.ndarray]],
-    low: float,
-    key: str,
-    entry: Entry,
-) -> Node:
+def _affine(node: Node, scope: str, fit: Fit, low: float, key: str, entry: Entry) -> Node:
     """(values - offset) * factor + low."""
     shape = () if scope == "all" else (node.field.width,)
     shapes = dict.fromkeys([f"{key}.offset", f"{key}.factor"], shape)

@@ -113,10 +113,8 @@ def _check_complete(tiff: Any) -> None:
         raise ValueError("it has no pages")
     tiff.filehandle.seek(tiff.pages.next_page_offset)
     has_more = any(tiff.filehandle.read(tiff.tiff.offsetsize))
-    is_packed = (tiff.imagej_metadata or {}).get("images", 0) > count * tiff.pages[
-        0
-    ].samplesperpixel
-    if has_more or is_packed:
+    announced = (tiff.imagej_metadata or {}).get("images", 0)
+    if has_more or announced > count * tiff.pages[0].samplesperpixel:
         raise ValueError(f"only {count} of its pages can be found")
 
 

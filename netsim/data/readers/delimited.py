@@ -4,11 +4,10 @@ import csv
 import io
 import re
 import warnings
-from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from statistics import multimode
 from typing import Any
 
 import numpy as np
@@ -34,12 +33,13 @@ def read_delimited(path: Path, spec: DataSpec, entry: Entry) -> Source:
     text = _text(path, entry)
     stated = _SEPARATOR_LINE.match(text)
     text, comment = _without_comments(text[stated.end() - 1 :] if stated else text)
-    opening = list(islice(filter(str.strip, _lines(text)), HEAD_ROWS))
+    lines = (line[0] for line in re.finditer(r".+", text))
+    opening = list(islice(filter(str.strip, lines), HEAD_ROWS))
     if not opening:
         raise entry.error(f"{path.name} is empty")
     separator, width = _layout(opening, stated[1] if stated else "\t;,| ")
     table = _Table(text.encode(), separator, width)
-    del text
+    del text, lines
     line_count = table.line_count()
     check_cells(line_count, width, path, entry)
     head = table.head()
@@ -81,10 +81,6 @@ def _text(path: Path, entry: Entry) -> str:
     return io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
 
 
-def _lines(text: str) -> Iterator[str]:
-    return (line[0] for line in re.finditer(r".+", text))
-
-
 def _without_comments(text: str) -> tuple[str, str]:
     """The text with its comments blanked, which keeps line numbers, and the last opening one."""
     if "#" not in text:
@@ -97,10 +93,8 @@ def _without_comments(text: str) -> tuple[str, str]:
 
 def _names_in(comment: str, separator: str) -> list[str]:
     """NumPy writes its header as a comment, with whichever separator the user typed."""
-    separator = next(
-        (mark for mark in (separator.strip(), *"\t,;") if mark and mark in comment), ""
-    )
-    (names,) = _rows([comment], separator or " ")
+    marks = (mark for mark in (separator.strip(), *"\t,;") if mark and mark in comment)
+    (names,) = _rows([comment], next(marks, " "))
     return [name.strip() for name in names]
 
 
@@ -115,9 +109,9 @@ def _layout(lines: list[str], separators: str) -> tuple[str, int]:
     whole = "".join(lines)
     for separator in (mark for mark in separators if mark in whole or mark == " "):
         widths = [len(row) for row in _rows(lines, separator)]
-        usual, count = max(Counter(widths).items(), key=lambda pair: pair[::-1])
+        usual = max(multimode(widths))
         # Spaces also occur inside text, so they must divide nearly every line alike.
-        if usual > 1 and (separator != " " or count >= len(widths) - 3):
+        if usual > 1 and (separator != " " or widths.count(usual) >= len(widths) - 3):
             return separator, max(widths)
     return "\t", max(line.count("\t") + 1 for line in lines)
 
@@ -203,9 +197,8 @@ class _Table:
             skipinitialspace=b'"' in self.content and b" " in self.content,
             **options,
         )
-        if not isinstance(
-            frame.index, pd.RangeIndex
-        ):  # Surplus cells, which pandas takes as names.
+        # pandas takes surplus cells as the names of the rows.
+        if not isinstance(frame.index, pd.RangeIndex):
             raise ValueError("its first row has more cells than the others")
         return frame
 

@@ -56,11 +56,8 @@ def read_files(paths: list[Path], spec: DataSpec, entry: Entry) -> Source:
 def _check_reading_keys(files: Files, origin: str, spec: DataSpec, entry: Entry) -> None:
     """Keys for one kind of file stay in the spec when `--data` gives another kind."""
     suffixes = {path.suffix.lower() for path in files}
-    if (
-        spec.sample_axis == "last"
-        and ".mat" not in suffixes
-        and _kind(next(iter(files))) == "arrays"
-    ):
+    are_arrays = _kind(next(iter(files))) == "arrays"
+    if spec.sample_axis == "last" and are_arrays and ".mat" not in suffixes:
         cause = f"'sample_axis' is for MATLAB files, and {origin} is not one"
         raise entry.error(cause, "Save the samples along the first axis, and remove the key.")
     for key, fitting in _READING_KEYS.items():

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from statistics import multimode
 from typing import NamedTuple
 
 import numpy as np
@@ -38,7 +39,7 @@ def find_header(
     if not extents:
         raise entry.error(f"{origin} is empty")
     rows = list(extents)
-    width = max(Counter(extents.values()).items(), key=lambda pair: pair[::-1])[0]
+    width = max(multimode(extents.values()))
     start = next(k for k, row in enumerate(rows) if extents[row] >= width)
     first, below = _cells(head[rows[start]]), head[rows[start + 1 :]]
     is_one_short = start == 1 and extents[rows[0]] == width - 1 and stated is not False
@@ -72,9 +73,8 @@ def find_header(
 
 def refuse_repeats(names: list[str], origin: str, entry: Entry) -> None:
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise entry.error(
-            f"{origin} has several columns named {listed(repeated)}", "Give each its own name."
-        )
+        cause = f"{origin} has several columns named {listed(repeated)}"
+        raise entry.error(cause, "Give each its own name.")
 
 
 def _named(names: list[str], first_row: int, origin: str, entry: Entry) -> Header:

@@ -1,7 +1,6 @@
 """Picture files, as float32 arrays with full scale at 1."""
 
 import warnings
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,12 +12,10 @@ from netsim.data.source import PARTS, Array, Source, part_named
 from netsim.errors import NetsimError
 from netsim.language.spec.data import DataSpec
 
-PICTURE_SUFFIXES = frozenset(
-    [
-        *(".jpg", ".jpeg", ".jpe", ".jfif", ".heic", ".heif", ".png", ".tif", ".tiff"),
-        *(".pgm", ".ppm", ".pbm", ".pnm", ".bmp", ".gif", ".webp"),
-    ]
-)
+PICTURE_SUFFIXES = {
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".heic", ".heif", ".png", ".tif", ".tiff"),
+    *(".pgm", ".ppm", ".pbm", ".pnm", ".bmp", ".gif", ".webp"),
+}
 PATCH_SOURCE_VALUES = 1 << 26
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
@@ -72,15 +69,6 @@ def _resized(plane: np.ndarray, target: tuple[int, int]) -> np.ndarray:
     return np.clip(np.asarray(resized), plane.min(), plane.max())
 
 
-def read_frames(path: Path, framing: Framing) -> Iterator[np.ndarray]:
-    """Each page or frame of a file."""
-    for levels, full_scale in decoded(path, framing.channel == "grey", framing.least_size):
-        picture = framing.apply(levels) / np.float32(full_scale)
-        if not np.isfinite(picture).all():
-            raise ValueError("some of its pixels are not numbers")
-        yield picture
-
-
 def read_pictures(files: dict[Path, tuple[str, ...]], spec: DataSpec, entry: Entry) -> Source:
     """`files` gives each picture's subfolders, which name its part and its class."""
     read = _read_all(list(files), spec, entry)
@@ -112,7 +100,7 @@ def _read_all(paths: list[Path], spec: DataSpec, entry: Entry) -> dict[Path, lis
             entry.note(f"Used {len(read)} of the {len(paths)} pictures, to bound time and memory.")
             break
         try:
-            read[paths[k]] = _frames_within_limit(paths[k], framing, held, entry)
+            read[paths[k]] = _frames(paths[k], framing, held, entry)
         except NetsimError:
             raise
         except Exception as error:  # The decoders fail on damaged files in many ways.
@@ -133,10 +121,14 @@ def _read_all(paths: list[Path], spec: DataSpec, entry: Entry) -> dict[Path, lis
     return read
 
 
-def _frames_within_limit(path: Path, framing: Framing, held: int, entry: Entry) -> list[np.ndarray]:
+def _frames(path: Path, framing: Framing, held: int, entry: Entry) -> list[np.ndarray]:
+    """Each page or frame of a file, given that `held` values are in memory already."""
     frames = []
     with warnings.catch_warnings(action="ignore"):  # Odd metadata, and sizes that are checked.
-        for frame in read_frames(path, framing):
+        for levels, full_scale in decoded(path, framing.channel == "grey", framing.least_size):
+            frame = framing.apply(levels) / np.float32(full_scale)
+            if not np.isfinite(frame).all():
+                raise ValueError("some of its pixels are not numbers")
             frames.append(frame)
             held += frame.size
             entry.check_bytes(4 * held, "the pictures", "Set a smaller 'size'.")
