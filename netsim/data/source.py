@@ -16,6 +16,7 @@ _PART_WORD = re.compile(
     r"(?P<train>train(?:ing)?)|(?P<test>test(?:ing)?|t10k)|(?P<validation>val(?:id(?:ation)?)?)",
     re.IGNORECASE,
 )
+_MID_WORD = re.compile(r"(?<=[A-Za-z])[a-z]|(?<=[A-Z])[A-Z]")
 
 
 class Fault(NamedTuple):
@@ -106,11 +107,13 @@ def part_named(name: str) -> str | None:
 
 def split_name(name: str) -> tuple[str | None, str]:
     """The part that a name such as `x_train` or `testLabels` mentions, and the rest of it."""
-    for match in _PART_WORD.finditer(name):
-        if match.start() == 0 or match.end() == len(name):
-            rest = name[: match.start()] + name[match.end() :]
-            return match.lastgroup, rest.strip("_-. ") or "inputs"
-    return None, name
+    words = _PART_WORD.finditer(name)
+    at_ends = [word for word in words if word.start() == 0 or word.end() == len(name)]
+    if not at_ends:
+        return None, name
+    # In `values_train`, the word that stands apart is the part.
+    word = min(at_ends, key=lambda word: bool(_MID_WORD.match(name, word.start() or word.end())))
+    return word.lastgroup, (name[: word.start()] + name[word.end() :]).strip("_-. ") or "inputs"
 
 
 def join_parts(parts: Mapping[str, Source], origin: str, entry: Entry) -> Source:

@@ -259,3 +259,18 @@ def test_a_step_that_cannot_act_on_a_column_is_refused(steps, cause):
 def test_generated_fields_can_be_listed_as_the_inputs():
     dataset = opened({"samples": 1, "generate": {"a": 1, "b": 2, "c": 3}, "inputs": ["b", "a"]})
     assert everything(dataset, "inputs").tolist() == [[2, 1]]
+
+
+@pytest.mark.parametrize("stem", ["values", "valence", "testosterone", "interval", "strain"])
+@pytest.mark.parametrize("spelling", ["{stem}_{part}", "{part}_{stem}"])
+def test_a_name_that_begins_or_ends_like_a_part_is_still_split(stem, spelling):
+    given = {"train": [1.0, 2.0, 3.0], "test": [4.0]}
+    dataset = opened({}, {spelling.format(stem=stem, part=part): given[part] for part in given})
+    assert {part: everything(dataset, stem, part).ravel().tolist() for part in given} == given
+
+
+def test_no_array_beside_the_parts_is_lost_in_silence():
+    parts = {"x_train": [1, 2], "x_test": [3]}
+    assert "Left out 'values'" in opened({}, parts | {"values": [4, 5]}).notes[0]
+    with pytest.raises(SpecError, match=r"'x_train' and 'train_x' .* the same array"):
+        opened({}, parts | {"train_x": [4, 5]})

@@ -303,3 +303,31 @@ def test_a_label_that_was_a_number_in_training_stays_one(tmp_path):
     (tmp_path / "new.csv").write_text("a,class\n5,20\n")
     later = opened({"fields": fields}, tmp_path / "new.csv", trained.draw(0).preparation())
     assert (everything(later, "y").item(), everything(later, "label_index").item()) == (20, 1)
+
+
+@pytest.mark.parametrize("form", ["{};pet", '"{}; pet"', "{}\tpet"])
+def test_another_separator_within_a_cell_is_text(tmp_path, form):
+    text = CLEAN.replace("cat", form.format("cat")).replace("dog", form.format("dog"))
+    dataset = table(tmp_path, text)
+    assert_array_equal(everything(dataset, "inputs"), NUMBERS)
+    assert everything(dataset, "label").ravel().tolist() == [0, 1, 0]
+
+
+@pytest.mark.parametrize("number", ["1.250", "1.25"])
+@pytest.mark.parametrize("repeats", [1, 100])
+def test_a_column_of_words_says_nothing_of_the_decimal_mark(tmp_path, number, repeats):
+    rows = "".join(f"{sites},{number}\n" for sites in ('"1,2"', "Fz", "Cz"))
+    assert_array_equal(everything(table(tmp_path, "sites,a\n" + rows * repeats), "a"), 1.25)
+
+
+def test_a_workbooks_stored_decimals_never_become_thousands(tmp_path):
+    frame = pd.DataFrame({"a": [1.234, 2.345], "b": ["2,5", "3,5"]})
+    frame.to_excel(tmp_path / "t.xlsx", index=False)
+    with pytest.raises(SpecError, match="both decimal points and decimal commas"):
+        opened({}, tmp_path / "t.xlsx")
+    assert_array_equal(everything(opened({"decimal": ","}, tmp_path / "t.xlsx"), "a").T, [frame.a])
+
+
+def test_a_line_may_be_longer_than_the_csv_modules_longest_cell(tmp_path):
+    line = "\t".join(["0.123456789012345678901234567890123456789"] * 3500)
+    assert table(tmp_path, f"{line}\n{line}\n").fields["inputs"].shape == (3500,)

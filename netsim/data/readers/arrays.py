@@ -22,17 +22,25 @@ _IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
 
 def from_arrays(named: Mapping[str, Any], origin: str, entry: Entry) -> Source:
     """Names such as `x_train` and `x_test` become the parts of one array `x`."""
-    by_part: dict[str | None, dict[str, Any]] = {}
-    for name, values in named.items():
-        part, rest = split_name(name)
-        by_part.setdefault(part, {})[rest] = values
-    train = by_part.get("train", {}).keys()
-    held_out = [part for part in PARTS[1:] if train & by_part.get(part, {}).keys()]
+    by_part: dict[str | None, list[str]] = {}
+    stems = {}
+    for name in named:
+        part, stems[name] = split_name(name)
+        by_part.setdefault(part, []).append(name)
+    train = {stems[name] for name in by_part.get("train", ())}
+    held_out = [part for part in PARTS[1:] if train & set(map(stems.get, by_part.get(part, ())))]
     if not held_out:
         return _aligned(named, origin, entry)
-    if loose := by_part.get(None):
+    used = {part: by_part.pop(part) for part in ("train", *held_out)}
+    if loose := [name for names in by_part.values() for name in names]:
         entry.note(f"Left out {listed(loose)} of {origin}: not in a train or test part.")
-    parts = {part: _aligned(by_part[part], origin, entry) for part in ("train", *held_out)}
+    parts = {}
+    for part, names in used.items():
+        kept = {stems[name]: name for name in names}
+        if twins := [name for name in names if kept[stems[name]] != name]:
+            cause = f"'{twins[0]}' and '{kept[stems[twins[0]]]}' of {origin} name the same array"
+            raise entry.error(cause, "Rename one of them.")
+        parts[part] = _aligned({stem: named[name] for stem, name in kept.items()}, origin, entry)
     joined = join_parts(parts, origin, entry)
     reasons = {name: why for part in parts.values() for name, why in part.unusable.items()}
     return replace(joined, unusable=joined.unusable | reasons)

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -50,19 +49,20 @@ def is_word(text: str) -> bool:
     return to_number(text, ".") is None and to_number(text, ",") is None
 
 
-def decimal_evidence(texts: Iterable[str]) -> tuple[set[str], str | None]:
-    """The decimal marks that some number proves, and a number that reads both ways."""
-    proved: set[str] = set()
+def decimal_evidence(texts: list[str]) -> tuple[set[str], str | None]:
+    """The decimal marks that a column's numbers prove, and a number that reads both ways."""
     undecided = None
     for text in texts:
         if "." in text or "," in text:
-            marks = [mark for mark in ".," if to_number(text, mark) is not None]
+            marks = {mark for mark in ".," if to_number(text, mark) is not None}
             if len(marks) == 1:
-                proved.add(marks[0])
-                break
+                # Among words, 1,2 is a list and 1.5 a name.
+                start = [text for text in texts[:200] if not is_missing(text)]
+                is_prose = sum(map(is_word, start)) > len(start) / 2
+                return (set(), None) if is_prose else (marks, undecided)
             if len(marks) == 2 and text != ".":
                 undecided = undecided if undecided and "," in undecided else text
-    return proved, undecided
+    return set(), undecided
 
 
 @dataclass(frozen=True)

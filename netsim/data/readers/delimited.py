@@ -106,7 +106,10 @@ def _rows(lines: list[str], separator: str) -> list[list[str]]:
 
 def _layout(lines: list[str], separators: str) -> tuple[str, int]:
     """The first separator that divides most lines, and the widest of them."""
-    whole = "".join(lines)
+    # Where commas divide every line alike, a mark that the first line lacks is only text.
+    commas = {re.sub(r'"[^"]*"', "", line).count(",") for line in lines}
+    is_csv = "," in separators and len(commas) == 1 and commas != {0}
+    whole = lines[0] if is_csv else "".join(lines)
     for separator in (mark for mark in separators if mark in whole or mark == " "):
         widths = [len(row) for row in _rows(lines, separator)]
         usual = max(multimode(widths))
@@ -208,11 +211,8 @@ def _early_mark(samples: np.ndarray, table: _Table, usual: str | None) -> str | 
     has_commas = b"," in table.content and (table.separator != "," or b'"' in table.content)
     if b"." not in table.content and not has_commas:
         return "."
-    marked = (cell.strip() for cell in samples.flat if "." in cell or "," in cell)
-    proved, _ = decimal_evidence(marked)
-    if proved:
-        return proved.pop()
-    return usual
+    proofs = (decimal_evidence([cell.strip() for cell in column])[0] for column in samples.T)
+    return next((mark for proved in proofs for mark in proved), usual)
 
 
 def _numeric_columns(samples: np.ndarray, header: Header, spec: DataSpec) -> set[int]:

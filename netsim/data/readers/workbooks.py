@@ -31,7 +31,7 @@ def read_workbook(path: Path, spec: DataSpec, entry: Entry) -> Source:
         shown = [name for name, sheet in sheets.items() if sheet.sheet_state == "visible"]
         chosen = [spec.sheet] if spec.sheet else shown
         grids = {name: _sheet(sheets[name], path, spec, entry) for name in chosen}
-    filled = {name: grid for name, grid in grids.items() if (grid != "").any()}
+    filled = {name: grid for name, (grid, _) in grids.items() if (grid != "").any()}
     # A sheet of remarks has no numbers.
     filled = {n: grid for n, grid in filled.items() if _has_numbers(grid)} or filled
     if len(filled) == 1 < len(grids):
@@ -43,24 +43,28 @@ def read_workbook(path: Path, spec: DataSpec, entry: Entry) -> Source:
     blank = int((grid != "").any(axis=1).argmax()) if len(grid) else 0
     header = find_header(grid[: blank + HEAD_ROWS], path.name, spec.header, entry)
     columns = list(grid[header.first_row :].T)
-    return from_columns(columns, header, path.name, entry, spec.decimal, ".")
+    # A stored 1.234 is a decimal, whatever mark the text cells have.
+    mark = "." if any(grids[name][1] for name in filled) else None
+    return from_columns(columns, header, path.name, entry, spec.decimal, ".", mark)
 
 
 def _has_numbers(grid: np.ndarray) -> bool:
     return any(not is_word(cell) and any(map(str.isdigit, cell)) for cell in grid.flat)
 
 
-def _sheet(sheet: Any, path: Path, spec: DataSpec, entry: Entry) -> np.ndarray:
+def _sheet(sheet: Any, path: Path, spec: DataSpec, entry: Entry) -> tuple[np.ndarray, bool]:
+    """The cells as text, and whether any is stored as a fraction."""
     sheet.reset_dimensions()  # Some programs store a wrong extent.
-    rows, width = [], 0
+    rows, width, has_fractions = [], 0, False
     for cells in sheet.iter_rows(values_only=True):
         rows.append([_text(cell, spec.decimal or ".") for cell in cells])
         width = max(width, len(cells))
+        has_fractions = has_fractions or any(isinstance(cell, float) for cell in cells)
         check_cells(len(rows), max(width, 10), path, entry)
     grid = np.full((len(rows), width), "", object)
     for target, row in zip(grid, rows, strict=True):
         target[: len(row)] = row
-    return grid
+    return grid, has_fractions
 
 
 def _text(cell: Any, decimal: str) -> str:
