@@ -76,7 +76,8 @@ class Anatomy(Flow):
 
     def plastic_inputs(self, nodes: Iterable[Expr]) -> list[Channel]:
         terms = (node.term if isinstance(node, At) else node for node in nodes)
-        return list(filter(self.is_plastic, filter(None, map(self.channel_of.get, terms))))
+        channels = map(self.channel_of.get, terms)
+        return [channel for channel in channels if channel and self.is_plastic(channel)]
 
     def quote_sum(self, total: Total) -> str:
         lines = self.network.definitions.declared.sums[self.sums[total]]
