@@ -24,18 +24,7 @@ from netsim.language.equations.tree import (
 from netsim.model.declarations import Declarations, SumLine
 from netsim.model.parts import Variable
 from netsim.model.scopes import Scopes
-from netsim.model.terms import (
-    TIME,
-    At,
-    Clock,
-    Past,
-    Side,
-    Slot,
-    Total,
-    Var,
-    on_side,
-    opposite,
-)
+from netsim.model.terms import TIME, At, Clock, Past, Side, Slot, Total, Var, on_side, opposite
 
 Key = TypeVar("Key")
 

@@ -80,7 +80,7 @@ class Scopes:
         if len(shape) == 1:
             return Index(group) if name in ("i", "col") else ZERO
         sizes = tuple(Param((group, axis), float(size)) for axis, size in enumerate(shape))
-        return coordinates(sizes, Index(group))[name]  # type: ignore[arg-type]
+        return coordinates(sizes, Index(group))[name]
 
     def _synapses(self, owner: str) -> Scope:
         ends: dict[str, tuple[Variable, Side]] = {}

@@ -135,7 +135,7 @@ class Guards:
             condition = node.arguments[0]
             return below[0] + self._if_nan(condition) + _chosen(condition, below[1], below[2])
         if node.function not in _HIDES_NAN:
-            return add_all(dict.fromkeys(inner for inner in below if inner is not ZERO))
+            return ZERO if below.count(ZERO) == len(below) else add_all(dict.fromkeys(below))
         own = [
             inner + self._if_nan(argument)
             for inner, argument in zip(below, node.arguments, strict=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
-from netsim.language.equations.tree import Expr, Random, walk
+from netsim.language.equations.tree import Expr, Random
 from netsim.model.parts import Lines
 from netsim.model.stages import Probe, Stage
 from netsim.model.statements import new_value
@@ -37,7 +37,7 @@ class Op:
     @cached_property
     def reads(self) -> frozenset[Expr]:
         """Everything whose change would change what the op does."""
-        found = set(walk(self.values))
+        found = {node for value in self.values for node in value.nodes}
         for node in (*found, *self.writes):
             if isinstance(node, Slot):
                 if node.per_sample:

@@ -31,10 +31,10 @@ def evaluate_formula(
     return np.broadcast_to(evaluate(formula, value_of), shape)
 
 
-def coordinates(shape: tuple[int, ...], index: Any) -> dict[str, Any]:
+def coordinates(shape: tuple[Any, ...], index: Any) -> dict[str, Any]:
     """Where a flat index lies: `col` along the last axis, `row` the one before, `module` the rest.
 
-    `index` is an array or an expression.
+    `index` is an array or an expression, and the sizes are numbers or expressions to match.
     """
     columns = shape[-1] if shape else 1
     rows = shape[-2] if len(shape) > 1 else 1

@@ -102,11 +102,10 @@ def fold(
     sender, receiver = layout.sides[inner.synapses][opposite(inner.side)], layout.sides[name][side]
     values = layout.size(sender) * layout.size(receiver) / modules
     middle = layout.size(layout.sides[name][opposite(side)]) / modules
-    cost = (
-        values * (SILENT_COST if may_be_silent(sent) else 1)
-        + values * middle / uses / MATRIX_SPEEDUP
-    )
-    if cost > 0.9 * (layout.size(name) + layout.size(inner.synapses)) or values > MAX_FOLDED_VALUES:
+    using = values * (SILENT_COST if may_be_silent(sent) else 1)
+    making = values * middle / uses / MATRIX_SPEEDUP
+    unfolded = layout.size(name) + layout.size(inner.synapses)
+    if using + making > 0.9 * unfolded or values > MAX_FOLDED_VALUES:
         return None
     if not isinstance(gain, Num | Param):
         scaled = call("single", first * on_side(gain, inner.side))

@@ -40,6 +40,8 @@ class Stretch:
 
     def tuned(self, value: Expr, owner: str, target: Slot | None = None) -> Expr:
         """The same value with less work in each use. `target` is what it goes into."""
+        if not is_call(value):
+            return value
         # A value that is assigned outright may later meet a comparison, where its last bit matters.
         is_integrated = target and target in self.layout.network.parts[target.owner].slopes
         if self.around and is_integrated and "invert" not in self.without:

@@ -4,9 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-import numpy as np
-
-from netsim.engines.compiled.kernels.kernel import Kernel
+from netsim.engines.compiled.kernels.kernel import Argument, Kernel
 from netsim.engines.compiled.kernels.maths import FUNCTIONS
 from netsim.engines.compiled.schedule.costs import is_multiplied_out
 from netsim.language.equations.functions import COMPARISONS
@@ -57,7 +55,7 @@ class Arithmetic:
         lines, self._lines[level], self._known[level] = self._lines[level], [], {}
         return lines
 
-    def argument(self, key: object, value: Callable[[], int | float | np.ndarray]) -> str:
+    def argument(self, key: object, value: Callable[[], Argument]) -> str:
         if key not in self._arguments:
             self._arguments[key] = self.kernel.argument(value())
         return self._arguments[key]
@@ -133,7 +131,7 @@ class Arithmetic:
         return self._clock(node)
 
     def _draw(self, node: Random, index: str) -> Value:
-        stream = self.argument(node, lambda: stream_key(0, node.stream))  # type: ignore[arg-type,return-value]
+        stream = self.argument(node, lambda: stream_key(0, node.stream))
         code = f"c.draw_key(context, {stream}, context[c.SAMPLE] + sample)"
         key = self._named(code, "bool", PER_SAMPLE).code
         index = "0" if isinstance(node, CommonRandom) else index

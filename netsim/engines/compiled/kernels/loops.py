@@ -5,12 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from netsim.engines.compiled.kernels.arithmetic import (
-    PER_ELEMENT,
-    PER_ROW,
-    PER_SAMPLE,
-    Position,
-)
+from netsim.engines.compiled.kernels.arithmetic import PER_ELEMENT, PER_ROW, PER_SAMPLE, Position
 from netsim.engines.compiled.kernels.context import ROWS_AT_ONCE
 from netsim.engines.compiled.kernels.kernel import Node
 from netsim.engines.compiled.kernels.writer import REDUCERS, Writer, indented

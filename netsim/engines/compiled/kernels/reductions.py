@@ -1,9 +1,6 @@
 """Writes the kernels that look over a whole group: for a sum, an extreme or settling."""
 
-from netsim.engines.compiled.kernels.arithmetic import (
-    PER_ELEMENT,
-    Position,
-)
+from netsim.engines.compiled.kernels.arithmetic import PER_ELEMENT, Position
 from netsim.engines.compiled.kernels.kernel import Node
 from netsim.engines.compiled.kernels.neighbours import each_synapse, position_from
 from netsim.engines.compiled.kernels.writer import REDUCERS, Writer, indented

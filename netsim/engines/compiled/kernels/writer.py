@@ -4,11 +4,7 @@ import functools
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from netsim.engines.compiled.kernels.arithmetic import (
-    PER_SAMPLE,
-    TOP,
-    Arithmetic,
-)
+from netsim.engines.compiled.kernels.arithmetic import PER_SAMPLE, TOP, Arithmetic
 from netsim.engines.compiled.kernels.kernel import Kernel, Node
 from netsim.program.passes.layout import Layout
 from netsim.program.workspace import Workspace

@@ -5,12 +5,7 @@ from collections.abc import Collection, Set
 from dataclasses import dataclass, replace
 
 from netsim.engines.compiled.schedule.costs import work
-from netsim.engines.compiled.schedule.loops import (
-    Loop,
-    Matrices,
-    MatrixSum,
-    goes_by_active_rows,
-)
+from netsim.engines.compiled.schedule.loops import Loop, Matrices, MatrixSum, goes_by_active_rows
 from netsim.engines.compiled.schedule.waves import spread
 from netsim.language.equations.tree import Expr
 from netsim.model.terms import SIDES, At, Side, Slot, opposite
