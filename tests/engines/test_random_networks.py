@@ -33,7 +33,7 @@ def eager(monkeypatch):
     monkeypatch.setattr(loops, "MIN_SKIPPING_WIDTH", 1)
     monkeypatch.setattr(panels, "MIN_PACKED_ONCE", 1)
     monkeypatch.setattr(silence, "MIN_SKIPPED", 1)
-    monkeypatch.setattr(silence, "MIN_TURNED_STEPS", 1)
+    monkeypatch.setattr(silence, "MIN_TRANSPOSED_STEPS", 1)
     monkeypatch.setattr(loop_kernels, "MIN_UNROLLED", 1)
 
 
