@@ -72,6 +72,10 @@ class Snapshots:
         if learning:
             self._fill("learning", 0, state, {})
 
+    def forgo(self) -> None:
+        """For a run that will have no report."""
+        self._series, self._rows_at, self._stops = {}, {}, []
+
     def batches_ahead(self, position: Position) -> int:
         """How many whole batches may run before the next stop; 0 if that is within this one."""
         if position.is_in_trial:
