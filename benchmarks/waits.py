@@ -92,6 +92,7 @@ def moves() -> Iterator[tuple[str, float, str]]:
         def steps(sliders=sliders, name=name) -> float:
             network = netsim.load(name, sliders.settings)
             runner, took = runs.new_runner(network, None, "compiled", None, None), 0.0
+            runner.snapshots.forgo()
             while not runner.finished:
                 runner.make_ready()
                 took += seconds(runner.advance)

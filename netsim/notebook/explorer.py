@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from netsim import api
 from netsim.errors import DivergedError, NetsimError, Place, SpecError, suggest
 from netsim.explanation.document import Block, Paragraph, to_html
 from netsim.language.spec.loader import Source
@@ -16,8 +17,6 @@ from netsim.reporting import measure_blocks
 from netsim.results import Result
 from netsim.results.private_paths import without_folders
 from netsim.simulation import runs
-from netsim.simulation.labels import spec_text
-from netsim.simulation.runner import Runner
 
 Wanted = Iterable[str] | Mapping[str, Iterable[float | str] | None]
 
@@ -57,7 +56,7 @@ class Explorer:
         self.controls = _controls(variants, wanted)
         self._starts = self._values()
         self._result: Result | None = None
-        self._runner: Runner | None = None
+        self._network: Network | None = None
         self._figure, self._message = figure, ""
         self.menu = widgets.Dropdown(description="figure", style=_LABELS)
         self.picture = widgets.Image(layout={"max_width": "100%", "align_self": "flex-start"})
@@ -71,9 +70,13 @@ class Explorer:
 
     @property
     def result(self) -> Result | None:
-        """The run on show. Its spec is written as YAML only here, as a move has no time for it."""
-        if self._result and self._runner:
-            self._result.spec, self._runner = spec_text(self._runner), None
+        """The run on show, made once more: a move has no time for a report's snapshots."""
+        if self._result and self._network:
+            try:
+                self._result = api.run(self._network, self._seed)
+            except DivergedError as error:
+                self._result = error.result
+            self._network = None
         return self._result
 
     @property
@@ -87,13 +90,14 @@ class Explorer:
         return {name: control.value for name, control in self.controls.items()}
 
     def _run(self, _: object = None) -> None:
-        self._result, self._runner, self._message = None, None, ""
+        self._result, self._network, self._message = None, None, ""
         self.text.value = framed(to_html([Paragraph("Running…")]))
         try:
-            network = self._variants.load(self.settings)
-            self._runner = runs.new_runner(network, self._seed, "compiled", None, None)
-            plain_spec = json.dumps(resolved_mapping(network))
-            self._result = runs.complete(self._runner, progress=False, spec=plain_spec)
+            self._network = self._variants.load(self.settings)
+            runner = runs.new_runner(self._network, self._seed, "compiled", None, None)
+            runner.snapshots.forgo()
+            plain_spec = json.dumps(resolved_mapping(self._network))
+            self._result = runs.complete(runner, progress=False, spec=plain_spec)
         except DivergedError as error:
             self._result, self._message = error.result, without_folders(str(error))
         except NetsimError as error:
