@@ -9,7 +9,7 @@ import numpy as np
 from netsim.data import read_array
 from netsim.errors import Place, SpecError, suggest
 from netsim.language.equations import brian
-from netsim.language.equations.quantities import Parameters, read_amount, read_in_unit
+from netsim.language.equations.quantities import Parameters, is_unit_of, read_amount, read_in_unit
 from netsim.language.equations.translator import require_unit
 from netsim.language.equations.tree import ONE, Num
 from netsim.language.spec.schema import FromFile
@@ -124,7 +124,7 @@ def _from_file(path: Path, name: str | None, item: Variable, place: Place) -> np
     state, name = open_result(path).state, name or str(item)
     if name not in state:
         raise SpecError(place, f"the run in {path} has no '{name}'", suggest(name, state))
-    if state[name].attrs["units"] != brian.unit_name(item.dim):
+    if not is_unit_of(item.dim, state[name].attrs["units"]):
         cause = f"'{name}' in that run has the unit {state[name].attrs['units']}"
         raise SpecError(place, cause, f"'{item}' needs {brian.unit_name(item.dim)}.")
     return np.asarray(state[name], dtype=float)

@@ -95,6 +95,13 @@ def read_in_unit(raw: float | str, dim: Dimension, parameters: Parameters, place
     return found.value
 
 
+def is_unit_of(dim: Dimension, unit: str) -> bool:
+    """For a saved array's `units`, which the run that saved it may have spelled in another way."""
+    with contextlib.suppress(SpecError):
+        return unit == brian.unit_name(dim) or read_quantity(unit, {}, Place()).dim is dim
+    return False
+
+
 def read_number(raw: float | str, parameters: Parameters, place: Place) -> float:
     return read_in_unit(raw, brian.dimensionless(), parameters, place)
 

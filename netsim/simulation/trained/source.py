@@ -10,7 +10,7 @@ import numpy as np
 import xarray as xr
 
 from netsim.errors import Place, SpecError
-from netsim.language.equations.brian import unit_name
+from netsim.language.equations.quantities import is_unit_of
 from netsim.language.spec.loader import LoadedSpec, load_spec
 from netsim.language.spec.schema import Like
 from netsim.model.network import Network
@@ -194,7 +194,7 @@ class Trained:
                 cause = f"'{item.owner}' is not laid out as it was in training"
                 raise SpecError(self.place, cause, "Keep what sizes and connections depend on.")
             if str(item) in taken:
-                if saved[str(item)].attrs.get("units") != unit_name(item.dim):
+                if not is_unit_of(item.dim, saved[str(item)].attrs.get("units", "")):
                     raise SpecError(self.place, f"'{item}' was trained in another unit", "Keep it.")
                 state.write(slot, flattened(state.instance, item, saved[str(item)].values))
 
