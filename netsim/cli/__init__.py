@@ -1,6 +1,8 @@
 """The command line. Each command's module has `add_to(commands)`, and imports heavy things late."""
 
 import argparse
+import atexit
+import contextlib
 import gc
 import importlib
 import io
@@ -42,8 +44,18 @@ def as_program() -> int:
     collect_rarely()
     # Pydantic would look through every installed package for plugins.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    status = None
+
+    @atexit.register  # As the first to be registered, it runs after the libraries' own.
+    def leave() -> None:
+        """Taking the libraries' modules apart would only delay the prompt."""
+        if status is not None:
+            with contextlib.suppress(OSError):  # The usual exit reports it.
+                sys.stdout.flush()
+                sys.stderr.flush()
+                os._exit(status)
+
     status = main(owns_process=True)
-    gc.freeze()
     return status
 
 

@@ -12,7 +12,7 @@ import socket
 import sys
 import threading
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import numpy as np
 
@@ -96,7 +96,7 @@ def _files(figure: Any) -> dict[str, bytes]:
         return {"png": encoded(figure, "png"), "svg": encoded(figure, "svg")}
     near, far = socket.socketpair()
     with near, far:  # Each stays open until its file is closed.
-        ours, theirs = near.makefile("rwb"), far.makefile("rwb")
+        ours, theirs = (cast(IO[bytes], end.makefile("rwb")) for end in (near, far))
     if not os.fork():
         with _ending_process():
             ours.close()

@@ -9,6 +9,9 @@ from ruamel.yaml import YAML
 from scipy.special import expit, softmax
 
 import netsim
+from netsim import catalogue
+from netsim.errors import Place
+from netsim.language.spec.document import LIBRARY, read_file, read_text
 
 PAGE = (Path(__file__).parents[2] / "docs/library.md").read_text(encoding="utf-8")
 TYPES = {
@@ -224,3 +227,9 @@ def test_the_example_on_the_page_learns_or():
     spec = YAML(typ="safe").load(PAGE.split("```")[1].removeprefix("yaml"))
     answers = run(spec, "compiled")["test"].final["answer.r"].values.ravel()
     np.testing.assert_allclose(answers, [0, 1, 1, 1], atol=0.15)
+
+
+def test_a_shipped_file_reads_the_same_from_the_cache():
+    for path in [*LIBRARY.glob("*.yaml"), catalogue.locate("xor"), catalogue.locate("cuba")]:
+        parsed = read_text(path.read_bytes(), Place(str(path)))
+        assert repr(read_file(path)) == repr(read_file(path)) == repr(parsed)

@@ -8,11 +8,14 @@ from hypothesis import strategies as st
 import netsim
 from netsim.notebook.stops import stops_around
 from netsim.notebook.variants import Variants
+from netsim.results.summary import describe
 from tests.notebook.helper import leaky
 
 
 def reached(sliders):
-    return float(sliders.result["go"].measures["reached"])
+    shown, measure = sliders.text.value, sliders.result["go"].measures["reached"]
+    assert describe(measure) in shown
+    return float(measure)
 
 
 def labels(sliders, name):
@@ -35,6 +38,7 @@ def test_a_move_runs_and_draws_again(prepare):
     again = netsim.run(netsim.load(leaky(), set=sliders.settings))
     assert float(again["go"].measures["reached"]) == reached(sliders)
     assert sliders.result.spec == again.spec
+    assert sliders.result.extras.keys() == again.extras.keys()
 
 
 def test_ranges():

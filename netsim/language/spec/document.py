@@ -1,5 +1,7 @@
 """A spec as a tree of entries that know their file and line, read from YAML or a mapping."""
 
+import hashlib
+import json
 import math
 import os
 import sys
@@ -13,16 +15,20 @@ import numpy as np
 from ruamel.yaml import YAML, MappingNode, SequenceNode
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
+from netsim import catalogue
+from netsim.cache import cached_bytes
 from netsim.errors import Place, SpecError
 from netsim.language.equations.foreign_units import in_si
 from netsim.language.equations.quantities import quantity_text
 from netsim.language.spec.base import Keys
 from netsim.language.spec.graphs import graph_entries
 
+LIBRARY = Path(__file__).parents[2] / "library"
 MAX_BYTES = 2_000_000
 MAX_NESTING = 40
 MAX_ENTRIES = 1_000_000
 
+_LINE = "#line"  # No shipped file has such a key.
 _TAG = "tag:yaml.org,2002:"
 QUOTE_ADVICE = "Text with a colon in it, such as an equation, goes in quotes or below a '|'."
 
@@ -69,6 +75,10 @@ NOTHING = Entry(None)
 
 
 def read_file(path: Path) -> Entry:
+    return _read_shipped(path) if path.parent in (catalogue.FOLDER, LIBRARY) else _parse_file(path)
+
+
+def _parse_file(path: Path) -> Entry:
     place = Place(str(path))
     try:
         with path.open("rb") as file:
@@ -80,6 +90,22 @@ def read_file(path: Path) -> Entry:
             place, f"a spec may have {MAX_BYTES:,} bytes at most", "Move big arrays to data files."
         )
     return read_text(content, place)
+
+
+def _read_shipped(path: Path) -> Entry:
+    """The tree is cached as JSON, which is read many times faster than YAML."""
+
+    def flattened(entry: Entry) -> dict[str, Any]:
+        return {_LINE: entry.place.line, "value": entry.value}
+
+    def rebuilt(table: dict[str, Any]) -> Any:
+        return Entry(table["value"], Place(str(path), table[_LINE])) if _LINE in table else table
+
+    def parse() -> bytes:
+        return json.dumps(_parse_file(path), default=flattened).encode()
+
+    name = hashlib.sha256(path.read_bytes() + Path(__file__).read_bytes()).hexdigest()
+    return json.loads(cached_bytes("specs", name, parse), object_hook=rebuilt)
 
 
 def read_text(content: bytes | str, place: Place) -> Entry:

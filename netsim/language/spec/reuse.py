@@ -10,9 +10,8 @@ from netsim.errors import SpecError, suggest
 from netsim.language.equations.lines import split_equations
 from netsim.language.equations.quantities import as_expression
 from netsim.language.equations.syntax import NAME
-from netsim.language.spec.document import MAX_BYTES, NOTHING, Entry, read_file
+from netsim.language.spec.document import LIBRARY, MAX_BYTES, NOTHING, Entry, read_file
 
-LIBRARY = Path(__file__).parents[2] / "library"
 MAX_CHAIN = 20
 MAX_TYPE_USES = 50_000
 
