@@ -116,6 +116,11 @@ def split_name(name: str) -> tuple[str | None, str]:
     return word.lastgroup, (name[: word.start()] + name[word.end() :]).strip("_-. ") or "inputs"
 
 
+def stands_apart(name: str) -> bool:
+    """Whether a part's name is a word of its own in this one."""
+    return any(map(part_named, re.findall(r"t10k|[A-Z]?[a-z]+|[A-Z]+", name)))
+
+
 def join_parts(parts: Mapping[str, Source], origin: str, entry: Entry) -> Source:
     """One source from a source per part, with the arrays that all of them have."""
     sources = list(parts.values())

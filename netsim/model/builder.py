@@ -11,7 +11,7 @@ from netsim.errors import SpecError, suggest
 from netsim.language.equations import brian
 from netsim.language.equations.quantities import read_amount, read_count, read_duration, whole_steps
 from netsim.language.equations.translator import require_unit, translate
-from netsim.language.equations.tree import ZERO, Call, Expr, Num, Param, Random, call
+from netsim.language.equations.tree import ZERO, Call, Expr, Num, Param, Random, call, operands
 from netsim.language.spec.loader import LoadedSpec
 from netsim.language.spec.schema import Like, listed
 from netsim.model.connections import read_rule
@@ -162,14 +162,20 @@ def _refractoriness(definitions: Definitions, name: str, dt: Param) -> tuple[Exp
     duration = require_unit(found, brian.seconds(), "`refractory`", place)
     if isinstance(duration, Num | Param) and duration.value < 0:
         raise SpecError(place, "a refractory period cannot be negative", "Check its value.")
-    if duration.find(Random):
+    if _is_drawn(written_out := definitions.expand(name, duration), definitions):
         period = own[DRAWN_PERIOD]
-        at_spike += (Line(period.stored_slot, "=", definitions.expand(name, duration), place),)
+        at_spike += (Line(period.stored_slot, "=", written_out, place),)
         duration = period.var
     # Brian2's test, timestep(t - lastspike) >= timestep(duration), without its divisions.
     steps = call("int", duration / dt + 1e-3)
     latest = TIME - (steps - 1e-3) * dt
     return definitions.expand(name, call("<=", Var(name, "lastspike"), latest)), at_spike
+
+
+def _is_drawn(value: Expr, definitions: Definitions) -> bool:
+    """Whether it draws, itself or through its group's (constant over dt) subexpressions."""
+    behind = (definitions.step_constants.get(node) for node in operands(value))  # type: ignore[call-overload]
+    return value.has(Random) or any(_is_drawn(one, definitions) for one in behind if one)
 
 
 def _given_spikes(declared: Declarations, name: str, size: int, dt: float) -> np.ndarray | None:

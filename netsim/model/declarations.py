@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from netsim.errors import Place, SpecError, suggest
 from netsim.language.equations import brian
 from netsim.language.equations.lines import Equation, Statement, split_equations, split_statements
-from netsim.language.equations.syntax import check_name, check_variable_name
+from netsim.language.equations.syntax import NAME, check_name, check_variable_name
 from netsim.language.spec.base import Keys
 from netsim.language.spec.loader import LoadedSpec
 from netsim.language.spec.schema import Body, GroupSpec, Loop, StageSpec, SynapsesSpec, listed
@@ -150,7 +150,10 @@ class Declarations:
         added = {}
         if isinstance(body, GroupSpec) and body.refractory is not None:
             added = {"lastspike": "second", "not_refractory": "boolean"}
-            if re.search(r"\b(randn?|poisson) *\(", str(body.refractory)):
+            texts = [str(body.refractory)]
+            if any(word in found for word in re.findall(NAME, texts[0])):
+                texts += [equation.text for equation in found.values()]
+            if re.search(r"\b(randn?|poisson) *\(", " ".join(texts)):
                 added[DRAWN_PERIOD] = "second"
         if any("event-driven" in equation.flags for equation in found.values()):
             added = {"lastupdate": "second"}

@@ -76,7 +76,7 @@ class Network:
         """The variables that would need wider storage under these parameter values."""
         if self.dtype == np.float64:
             return {}
-        return wider_storage(self.definitions, self.parts, self.stages(), settings)
+        return wider_storage(self.definitions, self.parts, self.plans.values(), settings)
 
     @cached_property
     def parts(self) -> Mapping[str, Part]:

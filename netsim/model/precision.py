@@ -1,29 +1,46 @@
 """Finds the variables that single precision could not carry, from the equations alone.
 
 Single precision drops a change of less than 6e-8 of the value. A variable is safe from that if it
-leaks quickly, so that it forgets old rounding; or if each update is a fair share of its size.
-Whatever cannot be shown to be safe is stored in double.
+leaks quickly, so that it forgets old rounding; or if it has few updates, each a fair share of its
+size. Whatever cannot be shown to be safe is stored in double.
 """
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from netsim.language.equations import brian
+from netsim.language.equations.linear import linear_form
 from netsim.language.equations.tree import ZERO, Call, Expr, Num, Param, bottom_up, substitute
 from netsim.model.definitions import Definitions, rebind
-from netsim.model.parts import Lines, Part
-from netsim.model.stages import Present, Stage, Values
+from netsim.model.parts import Handler, Part, Trigger
+from netsim.model.stages import Present, StagePlan, Values
 from netsim.model.statements import new_value
 from netsim.model.storage import storage_for
-from netsim.model.terms import SAMPLE, UPDATES, At, Clock, Slot, Storage, Total, Var
+from netsim.model.terms import (
+    SAMPLE,
+    UPDATES,
+    At,
+    Clock,
+    Slot,
+    Storage,
+    Total,
+    Var,
+    Wrapper,
+    bare_operands,
+)
 
 # The share of a variable that must leak away in a step. It then stops within 1.5e-5 of its goal.
 QUICK_LEAK = 1 / 256
 # The share of a variable that one update must amount to, with all else at a size of 1.
 FAIR_CHANGE = 1e-4
+# So many updates by events, or so many steps between resets, lose little even if all are dropped.
+FEW_UPDATES, FEW_STEPS = 20_000, 2000
+# The size of a potential whose start says nothing, in volts.
+USUAL_POTENTIAL = 0.01
 # Starting values beyond these sizes mark a variable whose products or differences need doubles.
 SMALLEST_START, LARGEST_START = 1e-8, 1e6
 # What a count of samples or updates may reach, in a rate that decays with it.
@@ -34,37 +51,33 @@ LARGE_COUNT = 1e4
 class Update:
     slot: Slot
     new_value: Expr
-    is_continuous: bool
-    """It happens in every step."""
+    trigger: Trigger
+    """A differential equation counts as `every_step`."""
+
+    @property
+    def is_continuous(self) -> bool:
+        return self.trigger == "every_step"
 
 
 def wider_storage(
     definitions: Definitions,
     parts: Mapping[str, Part],
-    stages: Iterable[Stage],
+    plans: Collection[StagePlan],
     settings: Iterable[Values],
 ) -> dict[Var, Storage]:
     """`settings` are all the sets of parameter values under which the network runs."""
-    sizes = _Sizes(parts, definitions)
-    updates = [update for part in parts.values() for update in _updates(part, definitions)]
-    updates += [
-        Update(slot, value, is_continuous=False)
-        for slot, value in definitions.step_constants.items()
+    steps = (step for plan in plans for step in plan.variants[0].steps)
+    presented = [
+        pair for step in steps if isinstance(step, Present) for pair in step.values.items()
     ]
-    by_slot: dict[Slot, list[Update]] = defaultdict(list)
-    for update in updates:
-        by_slot[update.slot].append(update)
-
+    updates = [update for part in parts.values() for update in _updates(part, definitions)]
+    judge = _Judge(updates, _Sizes(parts, definitions, dict(presented)), plans)
+    sizes = judge.sizes
     found: dict[Expr, Storage] = {}
     for values in settings:
-        for slot, own in by_slot.items():
-            rebound = [
-                Update(slot, rebind(one.new_value, values), one.is_continuous) for one in own
-            ]
-            if _gathers_small_changes(rebound, sizes):
-                found[slot] = "slow"
-    for step in (step for stage in stages for step in stage.steps if isinstance(step, Present)):
-        found |= {s: "slow" for s, value in step.values.items() if storage_for(value) != "real"}
+        found |= dict.fromkeys(judge.unsafe_slots(values), "slow")
+    found |= {slot: "slow" for slot, value in presented if storage_for(value) != "real"}
+    updates += [Update(slot, value, "events") for slot, value in definitions.step_constants.items()]
     found |= dict.fromkeys(sizes.extreme_slots(), "double")
     _pass_on(updates, found)
     return {
@@ -80,34 +93,79 @@ def _updates(part: Part, definitions: Definitions) -> Iterator[Update]:
         if variable.equation.kind == "differential":
             slot = variable.stored_slot
             slope = definitions.expand(part.name, definitions.written[variable.var], caught_up=True)
-            yield Update(slot, slot + slope * dt, is_continuous=True)
+            yield Update(slot, slot + slope * dt, "every_step")
     for handler in part.handlers:
-        yield from _net_updates(handler.lines, is_continuous=handler.trigger == "every_step")
+        yield from _net_updates(handler)
 
 
-def _net_updates(handler: Lines, is_continuous: bool) -> Iterator[Update]:
+def _net_updates(handler: Handler) -> Iterator[Update]:
     """Each line in terms of the values before the handler, but for its own target's."""
     latest: dict[Expr, Expr] = {}
-    for line in handler:
+    for line in handler.lines:
         others = {target: value for target, value in latest.items() if target is not line.target}
         latest[line.target] = substitute(new_value(line), others)
-        yield Update(line.slot, latest[line.target], is_continuous)
+        yield Update(line.slot, latest[line.target], handler.trigger)
 
 
-def _gathers_small_changes(updates: list[Update], sizes: "_Sizes") -> bool:
-    slot = updates[0].slot
-    gathering = [update for update in updates if slot in update.new_value.nodes]
-    leaky = [update for update in gathering if _leak(update) >= QUICK_LEAK]
-    forgets = any(update.is_continuous for update in leaky)
-    for update in gathering:
-        change = _change(update.new_value, slot)
-        if update in leaky or change is None or change is ZERO:
-            continue
-        # A neuron's integral, or a count, may grow until any change is small.
-        may_grow = (update.is_continuous and slot.per_sample) or isinstance(change, Num | Param)
-        if (may_grow and not forgets) or 0 < sizes.of(change) < FAIR_CHANGE * sizes.of(slot):
+class _Judge:
+    def __init__(
+        self, updates: list[Update], sizes: "_Sizes", plans: Collection[StagePlan]
+    ) -> None:
+        self.sizes = sizes
+        self._judged: set[tuple[Update, ...]] = set()
+        self.own_updates: dict[Slot, list[Update]] = defaultdict(list)
+        """Those that start from the variable's old value."""
+        for update in updates:
+            if update.slot in bare_operands(update.new_value):
+                self.own_updates[update.slot].append(update)
+        passes = [(stage, plan.repeats or 1) for plan in plans for stage in plan.variants]
+        learning = (stage.batches * repeats for stage, repeats in passes if stage.learn)
+        self.has_few_updates = sum(learning) <= FEW_UPDATES
+        unbroken = sum(stage.duration * stage.trials * n for stage, n in passes if not stage.reset)
+        has_few_steps = unbroken + max(stage.duration for stage, _ in passes) <= FEW_STEPS
+        # Feedback may cancel a leak, which tells only over many steps.
+        self.fed_back = set() if has_few_steps else _on_loops(updates)
+
+    def unsafe_slots(self, values: Values) -> Iterator[Slot]:
+        for slot, updates in self.own_updates.items():
+            rebound = [replace(one, new_value=rebind(one.new_value, values)) for one in updates]
+            if tuple(rebound) not in self._judged and not self._is_safe(slot, rebound):
+                yield slot
+            self._judged.add(tuple(rebound))
+
+    def _is_safe(self, slot: Slot, updates: list[Update]) -> bool:
+        leaky = [update for update in updates if _leak(update) >= QUICK_LEAK]
+        if any(update.is_continuous for update in leaky):
+            return slot not in self.fed_back
+        changes = {one: _change(one.new_value, slot) for one in updates if one not in leaky}
+        changes = {update: change for update, change in changes.items() if change is not ZERO}
+        if not changes:
             return True
-    return False
+        is_rare = self.has_few_updates and all(update.trigger == "events" for update in changes)
+        shares = [self.sizes.of(one) / self.sizes.of(slot) for one in changes.values() if one]
+        # A count or a total grows until any change is small.
+        is_blind = not any(one and slot in one.nodes for one in changes.values())
+        is_total = is_blind and len(updates) == 1 and min(shares, default=0) >= 0.5
+        is_count = any(isinstance(change, Num | Param) for change in changes.values())
+        is_fair = not any(0 < share < FAIR_CHANGE for share in shares)
+        return is_rare and is_fair and not (is_total or is_count)
+
+
+def _on_loops(updates: list[Update]) -> set[Slot]:
+    """The variables that may come back to themselves other than by a plain leak, and a few more."""
+    reads: dict[Slot, set[Slot]] = defaultdict(set)
+    for update in (update for update in updates if update.is_continuous):
+        slot, change = update.slot, update.new_value
+        form = linear_form(change, [slot])
+        is_plain = form is not None and isinstance(form.get(slot), Num | Param)
+        is_plain = is_plain and not any(slot in node.nodes for node in change.find(Wrapper))
+        reads[slot] |= set(change.find(Slot)) - ({slot} if is_plain else set())
+    # What reads none of the others, or is read by none, is on no loop.
+    left, before = set(reads), None
+    while left != before:
+        read = set().union(*(reads[slot] for slot in left))
+        left, before = {slot for slot in left & read if not left.isdisjoint(reads[slot])}, left
+    return left
 
 
 def _change(new: Expr, slot: Slot) -> Expr | None:
@@ -179,13 +237,15 @@ def _leak(update: Update) -> float:
 
 
 class _Sizes:
-    """Rough sizes. A variable that starts at 0, or that trials change, counts as 1."""
+    """Rough sizes. A variable that nothing is known about counts as 1."""
 
-    def __init__(self, parts: Mapping[str, Part], definitions: Definitions) -> None:
+    def __init__(
+        self, parts: Mapping[str, Part], definitions: Definitions, presented: Mapping[Slot, Expr]
+    ) -> None:
         self.initial = {
             slot: start for part in parts.values() for slot, start in part.initial.items()
         }
-        self.bookkeeping = definitions.declared.bookkeeping
+        self.variables, self.presented = definitions.variables, presented
         self._starts: dict[Slot, float] = {}
 
     def extreme_slots(self) -> list[Slot]:
@@ -206,6 +266,18 @@ class _Sizes:
                 self._starts[slot] = self.of(given)
         return self._starts[slot]
 
+    def _usual(self, slot: Slot) -> float:
+        if slot in self.presented:
+            return self.of(self.presented[slot]) or 1
+        variable, given = self.variables.get(Var(slot.owner, slot.name)), self.initial.get(slot)
+        is_constant = variable and variable.role == "constant" and slot.domain == "neuron"
+        if is_constant and isinstance(given, np.ndarray) and given.any():
+            # It may be each neuron's own rate.
+            return np.abs(given[given != 0]).min()
+        if variable and brian.unit_name(variable.dim) == "volt":
+            return min(self._start(slot) or 1, USUAL_POTENTIAL)
+        return self._start(slot) or 1
+
     @np.errstate(all="ignore")
     def of(self, expr: Expr) -> float:
         return bottom_up(expr, lambda node, given: np.float64(self._size(node, given)))
@@ -215,7 +287,7 @@ class _Sizes:
             case Num(value) | Param(value=value):
                 return abs(value)
             case Slot():
-                return max(self._start(node), float(node.per_sample)) or 1
+                return self._usual(node)
             case Clock():
                 return LARGE_COUNT if node in (SAMPLE, UPDATES) else 1
             case Call("*", _):

@@ -4,6 +4,7 @@ A comparison turns not-a-number into a plain "no", and `rand() < rate * dt` is m
 once the rate is too high. A network that can have neither fault gets no guard.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -213,9 +214,9 @@ def _leaves_domain(node: Call) -> bool:
         case "**", (_, Num(exponent) | Param(_, exponent)):
             return not float(exponent).is_integer()
         case "-", sides:
-            return all(map(_may_overflow, sides))
+            return all(_may_overflow(side) or _is_infinite_at_times(side) for side in sides)
         case "*", factors:
-            return any(map(_is_reciprocal, factors))
+            return any(map(_is_infinite_at_times, factors))
     return node.function in (*_HAS_A_DOMAIN, "/", "//", "%", "**")
 
 
@@ -223,9 +224,11 @@ def _may_overflow(value: Expr) -> bool:
     return any(isinstance(node, Call) and node.function in _STEEP for node in value.arithmetic)
 
 
-def _is_reciprocal(value: Expr) -> bool:
-    """Of something that may be 0, unlike the divisor of a sigmoid."""
+def _is_infinite_at_times(value: Expr) -> bool:
+    """Infinity, or a quotient by something that may be 0, unlike the divisor of a sigmoid."""
     match value:
+        case Num(number) | Param(_, number):
+            return math.isinf(number)
         case Call("/", (_, divisor)):
             return not (isinstance(divisor, Num | Param) or _may_overflow(divisor))
     return False

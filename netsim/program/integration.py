@@ -7,7 +7,7 @@ from netsim.language.equations.tree import Expr, Name, add_all, call, operands, 
 from netsim.model.parts import Part
 from netsim.model.statements import all_at_once
 from netsim.model.storage import storage_for
-from netsim.model.terms import MOVING, TIME, Slot, is_per_sample
+from netsim.model.terms import MOVING, TIME, Clock, Slot, Var, is_per_sample
 from netsim.program.context import Context
 from netsim.program.ops import Op, Together, assign
 
@@ -95,10 +95,16 @@ def _runge_kutta(context: Context, slopes: Slopes, news: Slopes) -> list[Op]:
 def _by_itself(context: Context, part: Part, slopes: Slopes, method: str) -> Slopes:
     """An object's own method, with its inputs held for the step."""
 
+    definitions = context.network.definitions
+    own = (definitions.written[Var(slot.owner, slot.name)] for slot in slopes)
+    is_timed = any(TIME in substitute(slope, definitions.caught_up).nodes for slope in own)
+    # A `t` within a neuron's subexpression is part of a synapse's input, and is held with it.
+    time = TIME if is_timed or part.name in context.network.groups else Clock("held")
+
     def step(given: Slopes) -> dict[Expr, Expr]:
-        place = context.network.definitions.declared.place(part.name, "method")
+        place = definitions.declared.place(part.name, "method")
         dt = context.network.dt
-        return integration.step(dict(given.items()), method, TIME, dt, place, context.for_target)
+        return integration.step(dict(given.items()), method, time, dt, place, context.for_target)
 
     pausing = [slot for slot in slopes if _pauses(context, slot)]
     news = step(slopes)

@@ -148,3 +148,17 @@ def test_quotients_are_taken_as_written(engine):
 def test_what_is_not_a_number_at_zero_stops_both_engines(value, engine):
     with pytest.raises(netsim.DivergedError, match="t = 0"):
         run(cell(["x : 1", f"dy/dt = ({value}) / ms : 1"]), engine)
+
+
+@BATCHES
+def test_a_far_angle_does_not_round_the_others(batch):
+    x = np.float32([1e5, *(0.01 * np.random.default_rng(0).random(47))]).astype(float)
+    found = summed("sin(x_pre - x_post)", x, 1, batch, "single", {"where": "i > 0 and j > 0"})
+    assert_allclose(found[1:], np.sin(x[1:] - x[1:, None]).sum(1), atol=1e-6)
+
+
+@BATCHES
+def test_a_chain_of_ratios_of_tiny_values(batch):
+    x = 1e-7 * np.linspace(1, 2, 48)
+    found = summed("w" + " * (x_pre / x_post)" * 6, x, 1, batch, "single")
+    assert_allclose(found, ((x / x[:, None]) ** 6).sum(1), 1e-5)

@@ -193,11 +193,20 @@ def test_an_own_method_leaves_expressions_as_written(method, rate, expected, eng
     assert run(spec, engine).state["a.m"].item() == pytest.approx(expected, rel=1e-4)
 
 
-def test_a_random_refractory_period_is_drawn_once_a_spike(engine):
-    spec = cell("v : 1", "30 ms", 200, dt="0.05 ms")
-    spec["groups"]["a"] |= {"threshold": "v > -1", "refractory": "(1 + 2 * rand()) * ms"}
+@pytest.mark.parametrize("period", ["(1 + 2 * rand()) * ms", "drawn"])
+def test_a_random_refractory_period_is_drawn_once_a_spike(period, engine):
+    equations = ["v : 1", "drawn = (1 + 2 * rand()) * ms : second (constant over dt)"]
+    spec = cell(equations, "30 ms", 200, dt="0.05 ms")
+    spec["groups"]["a"] |= {"threshold": "v > -1", "refractory": period}
     spec["protocol"]["go"]["record"] = {"spikes": ["a"]}
     spikes = run(spec, engine)["go"].spikes["a"]
     first_gaps = [np.diff(spikes.time[spikes.neuron == n])[:5] for n in range(200)]
     assert np.mean(first_gaps) == pytest.approx(1.975e-3, abs=6e-5)
     assert np.std(first_gaps) == pytest.approx(2e-3 / 12**0.5, rel=0.06)
+
+
+@pytest.mark.parametrize("method", ["exact", "rk4"])
+def test_a_synapse_holds_the_time_within_its_neurons_rate(method, engine):
+    spec = cell("r = t / ms : 1", "3 ms", dt="1 ms")
+    synapses = {"from": "a", "to": "a", "equations": "dw/dt = r_pre / ms : 1", "method": method}
+    assert run(spec | {"synapses": {"S": synapses}}, engine).state["S.w"].item() == pytest.approx(3)

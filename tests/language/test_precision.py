@@ -27,6 +27,10 @@ SLOW = 1 - 0.5 * np.exp(-20 / 1e5)
         ("x : 1", {"every_step": "x += 1e-8 * (1 - x)"}, SLOW),
         ("x : 1", {"every_step": "x *= 1 - 1e-8"}, 1 - SLOW),
         ("x : 1", {"every_step": "x = clip(x + 1e-9, 0, 1)"}, 0.50002),
+        ("x : 1", {"every_step": "x = (x + 1e-9) % 7"}, 0.50002),
+        ("x : 1", {"every_step": "x = 1 - (1 - x) * exp(-1e-8)"}, SLOW),
+        (["dx/dt = (k * x - x + 1e-8) / (10*ms) : 1", "k : 1"], {"k": 1}, 0.50002),
+        (["dx/dt = (y - x + 2e-8) / (10*ms) : 1", "dy/dt = (x - y) / (10*ms) : 1"], {}, 0.25002),
         (["x : 1", "y : 1"], {"every_step": "y = x + 1e-9; x = y"}, 0.50002),
     ],
 )
@@ -105,3 +109,23 @@ def test_powers_of_tiny_quantities(engine):
 def test_ordinary_learning_stays_single(name):
     network = netsim.load(name)
     assert {network.dtype_of(slot) for slot in network.stored} == {np.dtype(np.float32)}
+
+
+@pytest.mark.parametrize(
+    ("changes", "stage", "expected"),
+    [
+        (
+            {"equations": "dw/dt = r_pre * r_post / second : 1 (learned)"},
+            {"trial": [{"run": "9 s"}]},
+            9e-6,
+        ),
+        ({"events": {"learn": "w += 0.01 * r_pre * r_post"}}, {"trials": 5000}, 5e-5),
+        ({"events": {"learn": "w += 100 * r_pre"}}, {"trials": 100_000}, 1e4),
+    ],
+)
+def test_weights_follow_small_activities_and_long_totals(changes, stage, expected):
+    spec = single("r : 1")
+    synapses = {"from": "a", "to": "a", "equations": "w : 1 (learned)", "initial": {"w": 0.75}}
+    spec["synapses"] = {"S": synapses | changes}
+    spec["protocol"]["go"] = {"present": {"a.r": 1e-3}, "trial": [{"emit": "learn"}]} | stage
+    assert_allclose(run(spec).state["S.w"] - 0.75, expected, 1e-6)

@@ -12,7 +12,7 @@ import numpy as np
 
 from netsim.data.entry import Entry, listed
 from netsim.data.readers import arrays, delimited, matlab, pictures, sounds, workbooks
-from netsim.data.source import PARTS, Source, join_parts, part_named, split_name
+from netsim.data.source import PARTS, Source, join_parts, part_named, split_name, stands_apart
 from netsim.errors import NetsimError, Place, SpecError, suggest
 from netsim.language.spec.base import Places
 from netsim.language.spec.data import DataSpec
@@ -178,7 +178,10 @@ def _tables(files: Files, origin: str, spec: DataSpec, entry: Entry) -> Source:
     if len(paths) == 1:
         return read(paths[0])
     by_part = {split_name(path.stem)[0]: path for path in paths}
-    if len(by_part) < len(paths) or None in by_part or "train" not in by_part:
+    # The rest of the names must agree, as `latest` is no partner of `train`.
+    rests = {split_name(path.stem)[1].lower() for path in paths}
+    is_one_set = len(rests) == 1 or all(stands_apart(path.stem) for path in paths)
+    if len(by_part) < len(paths) or None in by_part or "train" not in by_part or not is_one_set:
         raise entry.error(
             f"{origin} holds the tables {listed(path.name for path in paths)}",
             "Name one of them, or call them train and test.",

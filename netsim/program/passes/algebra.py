@@ -174,12 +174,12 @@ class _Reshaper:
         name, wiring = total.synapses, self.layout.wiring(total.synapses)
         source, target = self.layout.sides[name].values()
 
-        def centre(term: Expr) -> Expr:
-            return centred(term, source) if source == target else term
+        def centre(term: Expr, is_angle: bool = False) -> Expr:
+            return centred(term, source, is_angle) if source == target else term
 
         if wiring.count <= 2 * sum(wiring.sizes.values()):
             return None
-        apart = with_angles_apart(total.term, centre)
+        apart = with_angles_apart(total.term, lambda angle: centre(angle, is_angle=True))
         is_batched = (
             self.layout.batch > 1 and is_per_sample(total.term) and not self.layout.is_narrow(name)
         )

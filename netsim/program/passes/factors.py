@@ -4,7 +4,7 @@
 multiplies out differences and powers, which can cancel or overflow, so its sums must be checked.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -15,15 +15,18 @@ from netsim.language.equations.tree import (
     Num,
     Param,
     add_all,
+    bottom_up,
     call,
     is_call,
     rewrite,
 )
 from netsim.model.storage import is_extreme
-from netsim.model.terms import SIDES, At, Clock, Reduction, Side, opposite
+from netsim.model.terms import SIDES, At, Clock, Reduction, Side, on_side, opposite
 
 # Beyond this, passes over the matrix cost more than working the term out as it stands.
 MAX_PRODUCTS = 6
+# More factors of neurons, gathered by side, could leave the range that they kept to in turn.
+MAX_SIDED_FACTORS = 3
 # A larger number, taken out of a term, could leave the rest too small for single precision.
 LARGEST_SCALAR = 1e18
 
@@ -70,6 +73,9 @@ def products(term: Expr, added_to: Expr | None = None) -> list[Product]:
     not hold once one of them is a rounded product, nor matter if one is the value `added_to`.
     """
     reach = reaches(term)
+    factors = bottom_up(term, lambda node, below: _sided_factors(node, below, reach))
+    if factors > MAX_SIDED_FACTORS:
+        return [Product(**{reach[term]: term})]
     rounded = set() if added_to is None else {added_to}
     for node in term.arithmetic:
         match node:
@@ -86,6 +92,15 @@ def products(term: Expr, added_to: Expr | None = None) -> list[Product]:
     found = _products(term, may_split)
     is_safe = not any(is_extreme(part.scalar, LARGEST_SCALAR) for part in found)
     return found if is_safe else [Product(**{reach[term]: term})]
+
+
+def _sided_factors(node: Expr, below: list[int], reach: Mapping[Expr, Reach]) -> int:
+    if reach.get(node) in SIDES:
+        return 1
+    if isinstance(node, Call) and node.function in ("*", "/"):
+        return sum(below)
+    is_sum = isinstance(node, Call) and node.function in ("+", "-", "neg")
+    return max(below) if is_sum else 0
 
 
 def gathered(parts: list[Product]) -> list[Product]:
@@ -140,19 +155,25 @@ def _split(node: Call, parts: list[list[Product]]) -> list[Product] | None:
     return None
 
 
-def centred(term: Expr, group: str) -> Expr:
+def centred(term: Expr, group: str, is_angle: bool = False) -> Expr:
     """Within one group, takes both sides of a difference from a value that the group has.
 
     Multiplied out, `v_pre - v_post` then holds the spread of the potentials, and not -70 mV.
+    Angles are centred only while they lie close together, or one far off would round the others.
     """
     reach = reaches(term)
 
     def centre(node: Expr) -> Expr:
         match node:
             case Call("-", (left, right)) if {reach.get(left), reach.get(right)} == {"pre", "post"}:
-                reference = Reduction(off_side(left), group, "max")
+                reference: Expr = Reduction(off_side(left), group, "max")
+                if is_angle:
+                    spread = reference - Reduction(off_side(left), group, "min")
+                    reference = call("where", call("<", spread, 1), reference, 0)
                 first: Side = "pre" if reach[left] == "pre" else "post"
-                return (left - At(reference, first)) - (right - At(reference, opposite(first)))
+                return (left - on_side(reference, first)) - (
+                    right - on_side(reference, opposite(first))
+                )
         return node
 
     return rewrite(term, centre, _is_linear)
