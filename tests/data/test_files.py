@@ -274,3 +274,17 @@ def test_no_array_beside_the_parts_is_lost_in_silence():
     assert "Left out 'values'" in opened({}, parts | {"values": [4, 5]}).notes[0]
     with pytest.raises(SpecError, match=r"'x_train' and 'train_x' .* the same array"):
         opened({}, parts | {"train_x": [4, 5]})
+
+
+@pytest.mark.parametrize(
+    ("names", "are_parts"),
+    [(("train", "latest"), False), (("xtrain", "xtest"), True), (("a_train", "bTest"), True)],
+)
+def test_tables_are_parts_only_if_their_names_say_so(names, are_parts, tmp_path):
+    for name in names:
+        (tmp_path / f"{name}.csv").write_text("a,b\n1,2\n3,4\n")
+    if are_parts:
+        assert opened({"file": str(tmp_path)}).parts["test"] == 2
+    else:
+        with pytest.raises(SpecError, match="Name one"):
+            opened({"file": str(tmp_path)})
