@@ -19,6 +19,17 @@ Powers = Sequence[float]
 Verdict = dict[str, Any]
 
 
+class _Unused(type):
+    """Stands for a slow library, or its member, that Brian2 imports but judges no unit with."""
+
+    __version__ = ""
+
+    def __getattr__(cls, name: str) -> "_Unused":
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return _Unused(name, (), {"__init__": lambda *_, **__: None})
+
+
 class _UnitChecker:
     """Brian2's modules for units, loaded apart from any Brian2 that the host program uses.
 
@@ -54,11 +65,14 @@ class _UnitChecker:
 
     def _import(
         self, name: str, scope: Any = None, local: Any = None, taken: Any = (), level: int = 0
-    ) -> ModuleType:
+    ) -> Any:
         """What an `import` statement does inside these modules."""
         if level:
             name = importlib.util.resolve_name("." * level + name, scope["__package__"])
-        if name.partition(".")[0] != "brian2":
+        package = name.partition(".")[0]
+        if package in ("sympy", "matplotlib", "scipy"):
+            return _Unused(name, (), {})
+        if package != "brian2":
             return builtins.__import__(name, scope, local, taken)
         module = self._load(name)
         for member in taken or ():
