@@ -52,6 +52,7 @@ class Declarations:
         self.loaded, self.spec, self.places = loaded, loaded.spec, loaded.places
         self.bodies: dict[str, Body] = {**self.spec.groups, **self.spec.synapses}
         self._check_names()
+        self._units: dict[str, tuple[brian.Dimension, str]] = {}
         self.bookkeeping: set[Var] = set()
         """The variables that refractoriness and event-driven equations bring with them."""
         self.equations = {owner: self._read_equations(owner) for owner in self.bodies}
@@ -85,6 +86,12 @@ class Declarations:
 
     def place(self, owner: str, *keys: str | int) -> Place:
         return self.places(*self.keys(owner), *keys)
+
+    def unit_of(self, equation: Equation) -> tuple[brian.Dimension, str]:
+        """The dimension and the type written after its colon."""
+        if equation.unit not in self._units:
+            self._units[equation.unit] = brian.declared_unit(equation.unit, equation.place)
+        return self._units[equation.unit]
 
     def group_at(self, synapses: str, side: Side) -> str:
         body = self.spec.synapses[synapses]
@@ -159,6 +166,8 @@ class Declarations:
             added = {"lastupdate": "second"}
         for name in added.keys() & found.keys():
             raise SpecError(found[name].place, f"netsim declares '{name}' here", "Remove the line.")
+        if not added:
+            return found
         self.bookkeeping |= {Var(owner, name) for name in added}
         flags = frozenset({"transient"})
         return found | {
@@ -215,7 +224,7 @@ class Declarations:
         self, owner: str, equation: Equation, assigned: set[Var], presented: set[str]
     ) -> Variable:
         var, flags = Var(owner, equation.name), equation.flags
-        dim, kind = brian.declared_unit(equation.unit, equation.place)
+        dim, kind = self.unit_of(equation)
         if kind != "float" and equation.kind == "differential":
             raise SpecError(
                 equation.place, f"a differential equation cannot be {kind}", "Use ': 1'."

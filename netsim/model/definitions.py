@@ -164,7 +164,7 @@ class Definitions:
         return not written.find(Clock) and all(map(self._is_constant, reads))
 
     def _term(self, var: Var, line: SumLine) -> Expr:
-        dim, _ = brian.declared_unit(line.equation.unit, line.equation.place)
+        dim, _ = self.declared.unit_of(line.equation)
         wanted = self.variables[var].dim
         if dim is not wanted:
             raise SpecError(

@@ -7,7 +7,7 @@ size. Whatever cannot be shown to be safe is stored in double.
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -282,7 +282,7 @@ class _Sizes:
     def of(self, expr: Expr) -> float:
         return bottom_up(expr, lambda node, given: np.float64(self._size(node, given)))
 
-    def _size(self, node: Expr, given: list[float]) -> float:
+    def _size(self, node: Expr, given: Sequence[float]) -> float:
         match node:
             case Num(value) | Param(value=value):
                 return abs(value)
