@@ -22,7 +22,8 @@ cell = {"size": 1, "equations": f"dv/dt = ({rest}*mV - v) / tau : volt"}
 spec = {"parameters": {"tau": "1 ms"}, "groups": {"a": cell}}
 spec |= {"protocol": {"go": {"trial": [{"run": "1 ms"}]}}}
 netsim.load(spec, set={"tau": tau})
-print("sympy" in sys.modules, "brian2" in sys.modules)
+from netsim.language.equations import judge
+print(judge._checker.cache_info().currsize > 0, bool({"brian2", "sympy"} & set(sys.modules)))
 """
 
 
