@@ -31,7 +31,8 @@ def reuse(program: Program) -> Program:
     for block in program.trial:
         if isinstance(block, Repeat):
             trial.append(replace(block, prepare=remaining(block.prepare)))
-            spoil(fresh, readers, block.writes)
+            steps_alone = replace(block, prepare=())
+            spoil(fresh, readers, steps_alone.writes)
         else:
             trial.append(replace(block, body=remaining(block.body)))
     return replace(program, trial=tuple(trial))
