@@ -18,6 +18,7 @@ from netsim.language.equations.tree import (
     bottom_up,
     call,
     is_call,
+    operands,
     rewrite,
 )
 from netsim.model.storage import is_extreme
@@ -73,7 +74,9 @@ def products(term: Expr, added_to: Expr | None = None) -> list[Product]:
     not hold once one of them is a rounded product, nor matter if one is the value `added_to`.
     """
     reach = reaches(term)
-    factors = bottom_up(term, lambda node, below: _sided_factors(node, below, reach))
+    # Known beforehand, the operands keep the walk out of the layers behind them.
+    known = {operand: int(reach[operand] in SIDES) for operand in operands(term)}
+    factors = bottom_up(term, lambda node, below: _sided_factors(node, below, reach), known)
     if factors > MAX_SIDED_FACTORS:
         return [Product(**{reach[term]: term})]
     rounded = set() if added_to is None else {added_to}
