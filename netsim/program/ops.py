@@ -377,7 +377,12 @@ class Repeat(Block):
 
     @cached_property
     def writes(self) -> Effects:
-        return (*(target for op in self.inner for target in op.writes), TIME, TRIAL_STEP)
+        return (*(target for op in self.prepare for target in op.writes), *self.each_step_writes)
+
+    @cached_property
+    def each_step_writes(self) -> Effects:
+        stepped = (*self.body, *(self.idle or ()))
+        return (*(target for op in stepped for target in op.writes), TIME, TRIAL_STEP)
 
     def mapped(self, change: Callable[[Op], Op]) -> Self:
         return replace(super().mapped(change), idle=self.idle and tuple(map(change, self.idle)))

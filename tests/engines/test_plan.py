@@ -5,7 +5,11 @@ import pytest
 import netsim
 from netsim.engines import Tuning
 from netsim.engines.compiled.plan import describe_plan
+from netsim.engines.compiled.schedule.loops import MatrixSum
+from netsim.engines.compiled.schedule.pipeline import schedule
+from netsim.engines.compiled.schedule.shares import BySamples
 from netsim.model.instance import Instance
+from netsim.simulation.runner import Runner
 
 
 def plan(feedforward, extra="", connect="all"):
@@ -52,3 +56,21 @@ def test_it_says_why_a_projection_is_slow():
     assert "slow, because the term does not split" in plan("tanh(w * err_post)")
     assert "slow, because arctan is worked out for one" in plan("arctan(w * err_post)")
     assert "slow, because scattered" in plan("w * err_post", connect={"p": 0.01})
+
+
+def settling_of(name):
+    executor = Runner(netsim.load(name), 0, "compiled", Tuning(2)).executor
+    program = schedule(executor.simplified, executor.layout, executor.tuning, whole_trials=True)
+    [settling] = [block for block in program.trial if isinstance(block, BySamples)]
+    return settling
+
+
+def test_samples_settle_one_by_one_through_a_matrix_that_is_folded_for_each_batch():
+    settling = settling_of("sparse_coding")
+    assert (settling.threads, settling.tile) == (2, 1)
+
+
+def test_a_matrix_that_is_folded_for_each_batch_is_packed_for_its_steps():
+    [steps] = settling_of("olshausen_field").body
+    [product] = [op for op in steps.body if isinstance(op, MatrixSum)]
+    assert product.packed

@@ -97,7 +97,7 @@ def _versions(program: Program, layout: Layout, whole_trials: bool) -> Iterator[
                 found[False, number] = read
             note(op.writes)
         if isinstance(block, Repeat):
-            written = set(block.writes)
+            written = set(block.each_step_writes)
             for number, op in enumerate(() if goes_by_active_rows(block) else block.body):
                 if (read := version(op)) and read.weights not in written:
                     found[True, number] = read

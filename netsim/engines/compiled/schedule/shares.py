@@ -91,7 +91,7 @@ class _Divider:
     def _by_samples(self, block: Repeat) -> BySamples | None:
         """Samples that share no changing value can each go through all the steps alone."""
         layout, itemsize = self.layout, self.layout.network.dtype.itemsize
-        written = [slot for slot in block.writes if isinstance(slot, Slot)]
+        written = [slot for slot in block.each_step_writes if isinstance(slot, Slot)]
         if layout.batch == 1 or not all(slot.per_sample for slot in written):
             return None
         products = [op for op in block.body if isinstance(op, MatrixSum)]
