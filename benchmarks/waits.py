@@ -102,13 +102,12 @@ def moves() -> Iterator[tuple[str, float, str]]:
         yield f"A move of `{parameter}` in `{name}`, beyond the steps", beyond, "0.1 s"
 
 
-def planning() -> Iterator[tuple[str, float, str]]:
-    spec = SHAPES["groups"].spec()
+def planning(folder: Path) -> Iterator[tuple[str, float, str]]:
+    def once() -> float:
+        phases = phases_of(SHAPES["groups"].spec(), folder / "cache")
+        return phases["Load and check"] + phases["Plan"]
 
-    def plan() -> None:
-        runs.new_runner(netsim.load(spec), None, "compiled", None, None).make_ready()
-
-    yield "Loading and planning 1,000 small groups", median(lambda: seconds(plan)), "2 s"
+    yield "Loading and planning 1,000 small groups, imports included", median(once), "2 s"
 
 
 def main() -> None:
@@ -116,7 +115,7 @@ def main() -> None:
         folder = Path(name)
         print_runs(folder)
         print("\n| Work | Time | Target |\n|---|---|---|")
-        rows = itertools.chain(commands(folder), compiling(folder), moves(), planning())
+        rows = itertools.chain(commands(folder), compiling(folder), moves(), planning(folder))
         for title, took, target in rows:
             print(f"| {title} | {took:.2f} s | {target} |", flush=True)
 

@@ -5,7 +5,8 @@ from typing import Any
 from matplotlib import rcParams
 from matplotlib.figure import Figure
 
-from netsim.figures.figure import blank_figure, encoded, laid_out
+from netsim.figures.figure import encoded, laid_out
+from netsim.figures.kept_text import KeptTextCanvas
 from netsim.language.spec.outputs import FigureSpec
 from netsim.results import FigureData
 
@@ -19,18 +20,22 @@ class KeptFigure:
 
     def png(self, name: str, data: FigureData, notes: list[str]) -> bytes:
         latest, self._latest = self._latest, None  # An interruption leaves nothing half drawn.
-        figure = latest[1] if latest and latest[0] == data.spec else blank_figure()
+        if latest and latest[0] == data.spec:
+            figure = latest[1]
+        else:
+            figure = Figure(layout="none")
+            KeptTextCanvas(figure)
         for axes in figure.axes:
             _empty(axes)
         png = encoded(laid_out(name, data, notes, self._dpi, figure), "png")
-        # matplotlib cannot take a colour bar out again without moving its panel.
-        if not any(axes.child_axes for axes in figure.axes):
-            self._latest = data.spec, figure
+        self._latest = data.spec, figure
         return png
 
 
 def _empty(axes: Any) -> None:
     """Undoes all that a panel's values can decide. `axes.clear` would drop the ticks too."""
+    for colour_bar in list(axes.child_axes):
+        colour_bar.remove()
     drawn = [*axes.lines, *axes.collections, *axes.patches, *axes.images, *axes.texts]
     for artist in (*drawn, *filter(None, [axes.get_legend()])):
         artist.remove()

@@ -20,6 +20,8 @@ USUAL_MARGINS = (42, 34, 6, 22)  # left, bottom, right, top
 SMALLEST_SHARE = 0.3
 MAX_INTERVALS = 7
 MAX_TURNS = 4
+# With so many labelled ticks, a logarithmic axis goes without the small ones between them.
+TICKS_THAT_SUFFICE = 4
 SHORTEST_TITLE_LINE = 16  # characters
 
 
@@ -128,8 +130,9 @@ def _fix_ticks(axis: Any) -> None:
     if isinstance(locator, MaxNLocator):
         locator.set_params(nbins=int(np.clip(axis.get_tick_space(), 1, MAX_INTERVALS)))
     if isinstance(locator, MaxNLocator | LogLocator) and not _stretches(axis.axes):
-        major, minor = axis.get_majorticklocs(), axis.get_minorticklocs()
-        axis.set_major_locator(FixedLocator(_in_view(axis, major)))
+        major = _in_view(axis, axis.get_majorticklocs())
+        minor = axis.get_minorticklocs() if len(major) < TICKS_THAT_SUFFICE else []
+        axis.set_major_locator(FixedLocator(major))
         axis.set_minor_locator(FixedLocator(_in_view(axis, minor)))
 
 

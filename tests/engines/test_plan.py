@@ -59,7 +59,7 @@ def test_it_says_why_a_projection_is_slow():
 
 
 def settling_of(name):
-    executor = Runner(netsim.load(name), 0, "compiled", Tuning(2)).executor
+    executor = Runner(netsim.load(name), 0, "compiled", Tuning(2)).executor()
     program = schedule(executor.simplified, executor.layout, executor.tuning, whole_trials=True)
     [settling] = [block for block in program.trial if isinstance(block, BySamples)]
     return settling

@@ -1,9 +1,14 @@
 """A figure that is used again shows nothing of its earlier values."""
 
+import io
 from dataclasses import replace
 
+import numpy as np
 import pytest
+from PIL import Image
+from scipy.ndimage import binary_dilation
 
+from netsim.figures.figure import encoded, laid_out
 from netsim.figures.kept_figure import KeptFigure
 from tests.results import example
 
@@ -38,3 +43,13 @@ def test_it_gives_the_same_picture_as_a_new_one(before, after):
     kept = KeptFigure(50)
     assert kept.png("a", replace(figures["before"], spec=figures["after"].spec), []) != wanted
     assert kept.png("a", figures["after"], []) == wanted
+
+
+def test_kept_text_lies_within_a_pixel_of_where_matplotlib_puts_it():
+    figure = {"curve": {"Ångström (gyp)": "[3, 1, 2]", "Ω": "[1, 2, 3]"}, "title": "Éjà_vu"}
+    data = example.measured(figures={"a": figure}).figure_data["a"]
+    pngs = KeptFigure(96).png("a", data, []), encoded(laid_out("a", data, [], 96), "png")
+    kept, plain = (np.array(Image.open(io.BytesIO(png)).convert("L")) for png in pngs)
+    for one, other in ((kept, plain), (plain, kept)):
+        near_ink = binary_dilation(other < 230, np.ones((3, 3)))
+        assert near_ink[one < 128].all()
