@@ -1,8 +1,8 @@
 """Writes expressions as lines of scalar code, each in the outermost loop that can hold it."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 from netsim.engines.compiled.kernels.kernel import Argument, Kernel
 from netsim.engines.compiled.kernels.maths import FUNCTIONS
@@ -23,12 +23,14 @@ _LITERALS = (0, 1, -1, 2, 0.5)
 _OTHER_NAMES = {"int": "trunc", "**": "power", "%": "modulo", "//": "floor_divide"}
 
 
-@dataclass(frozen=True)
-class Value:
+class Value(NamedTuple):
     code: str
     kind: Kind
     level: int
     storage: Storage | None = None
+
+    def stored_as(self, storage: Storage | None) -> "Value":
+        return Value(self.code, self.kind, self.level, storage)
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,7 @@ class Arithmetic:
                 where = position.neurons[node.side]
             storage = operand_storage(bare)
             storage = "double" if is_wide and storage == "slow" else storage
-            values[node] = replace(self._operand(bare, *where), storage=storage)
+            values[node] = self._operand(bare, *where).stored_as(storage)
         return values[root]
 
     def converted(self, value: Value, kind: Kind) -> str:
@@ -171,7 +173,7 @@ class Arithmetic:
         if function in COMPARISONS:
             return self._named(_spelled(node, codes, kind), "bool", level)
         value = self._named(_spelled(node, codes, kind), kind, level)
-        return replace(value, storage=result_storage(node, working))
+        return value.stored_as(result_storage(node, working))
 
     def _propagator(self, node: Call, given: list[Value], level: int) -> Value:
         """All of a system's values share one solution."""
@@ -180,7 +182,7 @@ class Arithmetic:
         entries = "".join(f"{self.converted(item, 'float64')}, " for item in given[1:])
         solved = self._named(f"both_matrices(({entries}), {SMALL}, {EXTRA_TERMS})", "bool", level)
         value = self._named(f"{solved.code}[{int(position.value)}]", "float64", level)
-        return replace(value, storage="double")
+        return value.stored_as("double")
 
 
 def _spelled(node: Call, codes: list[str], kind: Kind) -> str:
