@@ -5,7 +5,7 @@ from typing import Any
 from matplotlib import rcParams
 from matplotlib.figure import Figure
 
-from netsim.figures.figure import encoded, laid_out
+from netsim.figures.figure import blank_figure, encoded, laid_out
 from netsim.figures.kept_text import KeptTextCanvas
 from netsim.language.spec.outputs import FigureSpec
 from netsim.results import FigureData
@@ -23,8 +23,7 @@ class KeptFigure:
         if latest and latest[0] == data.spec:
             figure = latest[1]
         else:
-            figure = Figure(layout="none")
-            KeptTextCanvas(figure)
+            figure = KeptTextCanvas(blank_figure()).figure
         for axes in figure.axes:
             _empty(axes)
         png = encoded(laid_out(name, data, notes, self._dpi, figure), "png")
