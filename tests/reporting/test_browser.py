@@ -69,7 +69,7 @@ def test_it_asks_for_nothing_but_itself(browser):
 
 
 def test_markup_is_shown_as_text(browser):
-    assert browser.title == find(browser, "h1").text == find(browser, "#results li").text == MARKUP
+    assert browser.title == find(browser, "h1").text == find(browser, "#notes li").text == MARKUP
     assert f"train.{MARKUP}" in find(browser, "#results table").text
     counts = "return ['b', 'img', 'script'].map((it) => document.querySelectorAll(it).length)"
     assert browser.execute_script(counts) == [0, 1, 1]
