@@ -23,13 +23,13 @@ _FILE_ENDING = re.compile(
 )
 _WORD = r"[^\s/\\:*?\"<>|=]{1,255}"
 _FOLDER_NAME = rf"{_WORD}(?:(?<![.,;]) {_WORD}){{0,8}}"
-# A root, a drive, a server or a home, and not part of a web address or a formula.
+# A root, a drive, a server or a home, and not part of a web address, a formula or a closing tag.
 _ROOTS = (
     r"file://+(?:[A-Za-z]:/)?",
     r"[A-Za-z]:[\\/]+",
     r"\\\\+",
     r"~\w*[\\/]",
-    r"/(?=\S+/|\w+ \w+/)",
+    r"/(?!\w+>)(?=\S+/|\w+ \w+/)",
 )
 _ROOT = rf"(?<![\w/\\:.)\]])(?:{'|'.join(_ROOTS)})"
 _ABSOLUTE = re.compile(rf"{_ROOT}(?:{_FOLDER_NAME}[\\/]+)*(?:{_WORD}(?<![.,;')]))?")
